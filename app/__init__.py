@@ -1,0 +1,1 @@
+"""The trusted side: server, bot and command line."""

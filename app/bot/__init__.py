@@ -1,0 +1,1 @@
+"""Commands, permissions, job life cycle and replies."""

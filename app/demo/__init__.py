@@ -1,0 +1,1 @@
+"""A local GitHub stand-in, shared by the demo and the tests."""

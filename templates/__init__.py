@@ -1,0 +1,1 @@
+"""Replies, reports and pages."""

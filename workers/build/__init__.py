@@ -1,0 +1,1 @@
+"""Checkouts, caches and the sandbox."""

@@ -1,0 +1,1 @@
+"""One plug-in per snippet language."""

@@ -1,0 +1,1 @@
+"""Pairing, stopping and statistics."""

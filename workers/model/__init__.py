@@ -1,0 +1,1 @@
+"""Pure types shared by the server and the runners."""

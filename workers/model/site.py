@@ -1,0 +1,32 @@
+"""What the machine that runs a job offers and allows."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+GIB = 1 << 30
+
+
+@dataclass(frozen=True)
+class Limits:
+    job_seconds: float = 2 * 3600
+    measure_seconds: float = 20 * 60
+    memory_bytes: int = 8 * GIB
+    processes: int = 2048
+    disk_bytes: int = 30 * GIB
+    log_bytes: int = 32 << 20
+    cache_bytes: int = 50 * GIB
+
+
+@dataclass(frozen=True)
+class Site:
+    data_dir: Path
+    sandbox: bool = True
+    # An architecture, such as "aarch64", to cross-compile for and run under qemu.
+    emulate: str | None = None
+    # Whether a config's `setup` step may have the network.
+    allow_network: bool = False
+    # Hosts besides the forge that submodules and LFS files may come from.
+    allowed_hosts: tuple[str, ...] = ()
+    allow_profiling: bool = False
+    git_token: str | None = field(default=None, repr=False)
+    limits: Limits = Limits()

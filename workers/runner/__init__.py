@@ -1,0 +1,1 @@
+"""The Celery worker and its client of the runner API."""
