@@ -1,0 +1,1 @@
+"""The language of comments: text in, a typed command or its mistakes out. No I/O."""

@@ -1,0 +1,1 @@
+"""Fetching commits into a mirror and laying out work trees from it."""
