@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 RUN_JOB_TASK = "benchbot.run_job"
-POLLING_SECONDS = 0.05
 
 
 def queue_name(pool: str) -> str:
@@ -40,6 +39,6 @@ def celery_config(broker_url: str | None, data_dir: Path) -> dict[str, Any]:
         }
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     return common | {
-        "broker_url": f"sqla+sqlite:///{data_dir.resolve() / 'queue.sqlite'}",
-        "broker_transport_options": {"polling_interval": POLLING_SECONDS},
+        "broker_url": f"sqlite:///{data_dir.resolve() / 'queue.sqlite'}",
+        "broker_transport": "workers.model.local_transport:Transport",
     }
