@@ -1,0 +1,67 @@
+"""Which benchmarks --filter, -control and -ratio mean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from workers.model.errors import JobError
+
+Params = Mapping[str, str]
+
+
+def label(name: str, params: Params) -> str:
+    return f"{name}({', '.join(f'{axis}={value}' for axis, value in params.items())})" if params else name
+
+
+def matches(patterns: Iterable[str], name: str, params: Params, aliases: Iterable[str] = ()) -> bool:
+    """Whether any glob matches the name, an alias, or either with its parameters, in any case."""
+    spellings = [text.lower() for known in (name, *aliases) for text in (known, label(known, params))]
+    return any(
+        text == pattern.lower() or fnmatchcase(text, pattern.lower())
+        for pattern in patterns
+        for text in spellings
+    )
+
+
+def no_match(option: str, patterns: Iterable[str], names: Iterable[str]) -> JobError:
+    known = list(dict.fromkeys(names))
+    listed = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
+    return JobError("config", f"{option} {' '.join(patterns)} matches no benchmark. There are: {listed}.")
+
+
+def find_axis(ratio: tuple[str, str], grid: Iterable[Params]) -> tuple[str, str]:
+    """The (axis, value) that -ratio names, spelled as the benchmarks spell it."""
+    axes: dict[str, dict[str, None]] = {}
+    for params in grid:
+        for axis, value in params.items():
+            axes.setdefault(axis, {})[value] = None
+    axis_found = _spelled(ratio[0], axes)
+    if axis_found is None:
+        known = ", ".join(axes) or "none"
+        raise JobError("config", f"-ratio names the parameter {ratio[0]}, but the parameters are: {known}.")
+    value_found = _spelled(ratio[1], axes[axis_found])
+    if value_found is None:
+        known = ", ".join(list(axes[axis_found])[:20])
+        raise JobError("config", f"-ratio names {axis_found}={ratio[1]}, but its values are: {known}.")
+    return axis_found, value_found
+
+
+def pivot_pairs(cases: Sequence[tuple[str, Params]], against: tuple[str, str]) -> list[tuple[int, int]]:
+    """Indexes (baseline, other) of the cases that differ only in the axis."""
+    axis, baseline_value = against
+    baselines: dict[object, int] = {}
+    others = []
+    for index, (name, params) in enumerate(cases):
+        if axis not in params:
+            continue
+        rest = (name, frozenset(item for item in params.items() if item[0] != axis))
+        if params[axis] == baseline_value:
+            baselines[rest] = index
+        else:
+            others.append((rest, index))
+    return [(baselines[rest], index) for rest, index in others if rest in baselines]
+
+
+def _spelled(wanted: str, known: Mapping[str, object]) -> str | None:
+    if wanted in known:
+        return wanted
+    return next((name for name in known if name.lower() == wanted.lower()), None)
