@@ -4,6 +4,7 @@
 `x | link(url)` a link, and `x | trusted` Markdown that benchbot rendered itself.
 """
 
+import html
 import re
 from collections.abc import Iterable
 from urllib.parse import quote
@@ -14,12 +15,13 @@ from markupsafe import Markup
 
 TEXT_LIMIT = 500
 FENCE_LIMIT = 4000
+BREAK = "\u200b"
 
 # Control characters, direction overrides and lone surrogates; tabs and newlines are left.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _SYNTAX = re.compile(
-    r"[\\`*\[\]<>|~&$]"
+    r"[\\`*\[\]|~$]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # inside a word, an underscore is plain
     r"|^[-+=](?=[-+= ]*$| )|^#"  # a list, rule or heading, should the value start a line
 )
@@ -44,8 +46,9 @@ def one_line(value: object, limit: int = TEXT_LIMIT) -> str:
 def text(value: object, limit: int = TEXT_LIMIT) -> Markup:
     if isinstance(value, Markup):
         return value
-    escaped = _SYNTAX.sub(r"\\\g<0>", one_line(value, limit))
-    return Markup(_REFERENCE.sub("\\g<0>\u200b", _NUMBERED_LIST.sub(r"\1\\\2", escaped)))
+    # Entities, unlike backslashes, also hold inside an HTML block such as <summary>.
+    escaped = html.escape(_SYNTAX.sub(r"\\\g<0>", one_line(value, limit)), quote=False)
+    return Markup(_REFERENCE.sub(rf"\g<0>{BREAK}", _NUMBERED_LIST.sub(r"\1\\\2", escaped)))
 
 
 def code(value: object, limit: int = TEXT_LIMIT) -> Markup:

@@ -1,0 +1,1 @@
+"""What a report shows, worked out once from the results for Markdown, HTML and the terminal."""
