@@ -14,6 +14,20 @@ ALIASES = {
 }
 # A name without a version stands for any version: -ubuntu matches ubuntu24.
 _VERSIONED = re.compile(r"(ubuntu|debian|macos|graviton)\d+")
+_WELL_KNOWN = re.compile(
+    r"linux|(ubuntu|debian|macos|graviton|sve|avx)\d*|windows|x64|arm64|arm32|intel|amd|gpu|emulated|aws|azure"
+    r"|helix|docker|ampere|cobalt100|turin|genoa|milano|emeraldrapids|cascadelake|sapphirelake|icelake"
+)
+
+
+def is_well_known(target: str) -> bool:
+    """Whether it is made of labels that runners detect or that EgorBot's users know."""
+    return bool(words := identity(target)) and all(map(_WELL_KNOWN.fullmatch, words))
+
+
+def identity(target: str) -> frozenset[str]:
+    """Equal for two spellings of one target, such as arm_linux and linux_arm64."""
+    return frozenset(map(_canonical, _words(target.lower().replace("x86_64", "x64"))))
 
 
 def matches(target: str, labels: Collection[str]) -> bool:
