@@ -122,7 +122,10 @@ class _Reader:
             self._apply(option, texts)
         except BadValueError as error:
             self._causes.append(f"{flag} {error.cause}.")
-            fixed = option.example if error.fix is None else error.fix
+            if error.fix == "":
+                return
+            # A placeholder, since an invented value would run if it were pasted.
+            fixed = error.fix or option.value
         self._corrected.append(f"{flag} {fixed}".strip())
 
     def _values_for(self, option: Option, has_one: bool) -> list[Word]:
@@ -152,7 +155,7 @@ class _Reader:
             if option.takes == "many":
                 self._set(option.field, value)
             elif self._fields.setdefault(option.field, value) != value:
-                raise BadValueError("is given twice, with different values", " ".join(texts))
+                raise BadValueError("is given twice, with different values", "")
 
     def _set(self, field: str, more: Any) -> None:
         every = (*self._fields.get(field, ()), *more)
@@ -183,7 +186,8 @@ class _Reader:
         self._corrected += [flag, *(word.typed for word in given)]
 
     def _unknown(self, name: str, given: list[Word]) -> None:
-        has_value = bool(given) or (bool(self._rest) and re.match(r"[\d*]", self._rest[0].text) is not None)
+        following = self._rest[0].text if self._rest and not is_known(self._rest[0].text) else ""
+        has_value = bool(given or re.match(r"[^-]" if name.startswith("--") else r"[\d*]", following))
         if not is_known(name) and (flag := meant(name, surely_an_option=has_value)):
             self._causes.append(f"There is no option {name}. Did you mean {flag}?")
             self._retry_as(flag, given)

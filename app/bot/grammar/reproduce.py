@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from app.bot.grammar.options import OPTIONS
 from workers.model.spec import SNIPPET_FILES, ArmSpec, Commit, JobSpec, Options
 
+REPRODUCE_FILE = "reproduce.sh"
+
 
 def reproduce_command(spec: JobSpec) -> str:
     """To be run in a clone that has the commits, with the snippet saved under its name in the zip."""

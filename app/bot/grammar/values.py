@@ -13,7 +13,7 @@ SECONDS = {"": 1, "s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1} | dict
 
 
 class BadValueError(Exception):
-    """`cause` follows the flag in a sentence. `fix` is better values, where they are clear."""
+    """`cause` follows the flag in a sentence. `fix` is better values, or "" to drop the flag."""
 
     def __init__(self, cause: str, fix: str | None = None) -> None:
         super().__init__(cause)

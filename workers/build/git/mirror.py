@@ -10,7 +10,7 @@ from pathlib import Path
 from workers.build.git.paths import Selection
 from workers.build.git.remotes import Remotes, source_of
 from workers.build.git.snapshot import snapshot
-from workers.build.git.store import Store
+from workers.build.git.store import FULL_SHA, Store
 from workers.build.git.worktree import TreeWriter
 from workers.model.errors import JobError
 from workers.model.spec import Commit
@@ -53,6 +53,10 @@ class Mirror:
         if (self.folder / "shallow").exists():
             problem += " The clone is shallow: run git fetch --unshallow."
         raise JobError("fetch", problem)
+
+    def holds(self, name: str) -> bool:
+        """Whether this is the SHA of a commit that needs no fetch."""
+        return FULL_SHA.fullmatch(name) is not None and self._store.has(name)
 
     def checkout(self, sha: str, dest: Path) -> None:
         """Fills a new or empty folder. Its .git borrows objects from `self.folder`."""

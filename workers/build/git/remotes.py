@@ -62,7 +62,7 @@ class Remotes:
 
 
 def without_password(source: Source) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", str(source))[:200]
+    return re.sub(r"(?<=://)[^/]*@", "", str(source))[:200].encode(errors="replace").decode()
 
 
 def _split(url: str) -> SplitResult:

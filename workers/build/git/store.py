@@ -16,6 +16,7 @@ from workers.build.git.remotes import Remotes, Source, without_password
 from workers.model.errors import JobError
 
 GITLINK = "160000"
+FULL_SHA = re.compile(r"[0-9a-fA-F]{40}")
 
 
 class Entry(NamedTuple):
@@ -50,7 +51,7 @@ class Store:
             yield
 
     def has(self, sha: str) -> bool:
-        if not re.fullmatch(r"[0-9a-fA-F]{40}", sha):
+        if not FULL_SHA.fullmatch(sha):
             raise JobError("fetch", f"{sha[:80]!r} is not a full commit SHA.")
         ready = (self.folder / "objects" / "pack").is_dir()
         return ready and self.git.ask("cat-file", "-e", f"{sha}^{{commit}}") is not None

@@ -126,25 +126,26 @@ def test_actions(line, action):
     ("line", "cause", "corrected"),
     [
         ("-intel -treshold 2", "Did you mean -threshold?", "-intel -threshold 2"),
-        ("-treshold", "Did you mean -threshold?", "-threshold 2"),
+        ("-treshold", "Did you mean -threshold?", "-threshold PERCENT"),
         ("--fitler '*a b*' -pref", "Did you mean --filter?", "--filter '*a b*' -perf"),
         ("commits a,b", "needs its dash", "-commits a,b"),
         ("job looks fine", "needs its dash", None),
         ("hlep", "Did you mean help?", "help"),
         ("-amd 123", "Did you mean -pr 123?", "-amd -pr 123"),
-        ("-pr -amd", "-pr needs a value", "-pr 123 -amd"),
-        ("-pr 0", "number or URL", "-pr 123"),
+        ("-pr -amd", "-pr needs a value", "-pr N -amd"),
+        ("-pr 0", "number or URL", "-pr N"),
         ("-attempts 50", "from 1 to 10", "-attempts 10"),
-        ("-budget 1,000", "seconds from", "-budget 60"),
-        ("-threshold nan", "percentage", "-threshold 2"),
-        ("-suite a -suite b", "given twice", None),
+        ("-budget 1,000", "seconds from", "-budget SECONDS"),
+        ("-threshold nan", "percentage", "-threshold PERCENT"),
+        ("-suite a -suite b", "given twice", "-suite a"),
         ("--envvars A:1 A:2", "sets A twice", "--envvars A:1 vs A:2"),
-        ("--envvars A", "NAME:VALUE or NAME=VALUE", "--envvars NAME:VALUE"),
-        ("-commits a..", "two ends", "-commits main~1,main"),
-        ("-commits a,--upload-pack=x", "takes SHAs", "-commits main~1,main"),
+        ("--envvars A", "NAME:VALUE or NAME=VALUE", "--envvars K:V..."),
+        ("-commits a..", "two ends", "-commits A,B"),
+        ("-commits a,--upload-pack=x", "takes SHAs", "-commits A,B"),
         ("-intel -mono -keep", "-mono is not supported", "-intel -keep"),
         ("-use32bit", "-use32bit is not supported", ""),
         ("--platform x64 -amd", "--platform is not supported", "-amd"),
+        ("--wibble wobble", "no option --wibble", ""),
         ("--wibble 3 -amd", "no option --wibble", "-amd"),
         ("-intel let's see if it's faster", "is not an option", "-intel"),
         ('--filter "*Parse*', "not closed", '--filter "*Parse*"'),
@@ -155,9 +156,8 @@ def test_actions(line, action):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_mistake_gets_its_cause_and_a_line_that_works(line, cause, corrected):
+def test_a_mistake_gets_its_cause_and_the_line_put_right(line, cause, corrected):
     mistake = read(line).errors[0]
     assert cause in mistake.cause
     if corrected is not None:
         assert mistake.corrected == f"@benchbot {corrected}".strip()
-        assert parse_comment(mistake.corrected, "benchbot").errors == ()
