@@ -17,6 +17,7 @@ from workers.model.errors import JobError
 
 GITLINK = "160000"
 FULL_SHA = re.compile(r"[0-9a-fA-F]{40}")
+_FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 
 
 class Entry(NamedTuple):
@@ -64,6 +65,9 @@ class Store:
             missing = [sha for sha in dict.fromkeys(shas) if not self.has(sha)]
             if not missing:
                 return
+            if isinstance(source, Path) and self._is_partial(source):
+                self._fetch_without_history(source, missing)
+                return
             try:
                 self._fetch(source, [f"+{sha}:refs/pinned/{sha}" for sha in missing])
             except JobError:
@@ -105,6 +109,23 @@ class Store:
         listing = self.git.ask("config", "--no-includes", "--blob", f"{sha}:{file}", "--list", "-z") or ""
         return {key: value for key, _, value in (item.partition("\n") for item in split_nul(listing))}
 
+    def _is_partial(self, folder: Path) -> bool:
+        local = replace(self.git, cwd=folder, user_config=True)
+        return folder.is_dir() and bool(
+            local.ask("config", "--get-regexp", r"^remote\..*\.promisor$", "true")
+        )
+
+    def _fetch_without_history(self, folder: Path, shas: Sequence[str]) -> None:
+        """A partial clone lacks the files of older commits, so git cannot send their history."""
+        for sha in shas:
+            refspec = f"+{sha}:refs/pinned/{sha}"
+            if self.online(folder).ask(*_FETCH, "--depth=1", "--", str(folder), refspec) is None:
+                raise JobError(
+                    "fetch",
+                    f"{folder} is a partial clone that lacks files of {sha[:10]}. "
+                    f"To download them, run: git archive {sha} > /dev/null",
+                )
+
     def _refspec(self, source: Source, ref: str) -> str:
         if self.git.ask("check-ref-format", "--refspec-pattern", f"refs/{ref}") is None:
             raise JobError("fetch", f"{ref!r} is not a ref.")
@@ -112,7 +133,7 @@ class Store:
 
     def _fetch(self, source: Source, refspecs: list[str], depth: str = "--update-shallow") -> None:
         self.online(source).run(
-            *("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"),
+            *_FETCH,
             *(depth, "--", str(source), f"+refs/tags/*:{_space(source)}/tags/*", *refspecs),
             failure=f"Could not fetch {', '.join(spec[1:11] for spec in refspecs)} "
             f"from {without_password(source)}.",

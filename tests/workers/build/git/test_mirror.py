@@ -122,6 +122,20 @@ def test_a_shallow_clone_works_and_is_deepened_later(repo, tmp_path, dest):
     assert mirror.resolve(Commit(sha=tip, back=1)) == first
 
 
+def test_a_partial_clone_works_once_it_has_the_files(repo, tmp_path, dest, monkeypatch):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    base, tip = repo.commit({"lib.txt": "1"}), repo.commit({"lib.txt": "2"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--filter=blob:none", repo.path.as_uri(), str(tmp_path / "partial"))
+    mirror = Mirror(tmp_path / "mirror.git", str(tmp_path / "partial"))
+    assert mirror.snapshot() == tip
+    with pytest.raises(JobError, match=f"git archive {base}"):
+        mirror.checkout(base, dest)
+    git_in(tmp_path / "partial", "archive", base)
+    mirror.checkout(base, dest)
+    assert files_in(dest) == {"lib.txt": "1"}
+
+
 def test_cancelling_ends_a_fetch_that_hangs(repo, forge, tmp_path):
     cancel = threading.Event()
     commit = Commit(sha=repo.git("rev-parse", "HEAD"))
