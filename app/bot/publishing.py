@@ -1,0 +1,133 @@
+"""Bringing each reply up to date with the database: one write at a time, results before progress."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import select
+
+from app.bot.context import Bot
+from app.bot.edits import digest
+from app.bot.loop import IDLE_SECONDS, backoff_seconds
+from app.bot.markers import ping_marker, reply_marker
+from app.bot.movement import notice_moves
+from app.bot.replies import ping_body, reply_body
+from app.github.errors import ForgeRefusedError, ForgeUnavailableError
+from app.store.tables import PinnedPull, Request, Run
+
+log = logging.getLogger(__name__)
+
+# About an hour's worth. A locked or deleted thread refuses for good; an outage is waited out however long.
+MAX_REFUSALS = 60
+
+
+class Publisher:
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._next_progress_at = 0.0
+
+    def __call__(self) -> float:
+        """Publishes the most pressing reply that is due. Returns the seconds until the next is."""
+        with self._bot.database.read() as session:
+            query = select(Request).where(Request.stale_since.is_not(None))
+            stale = session.scalars(query.order_by(Request.urgent.desc(), Request.stale_since)).all()
+        now = time.time()
+        request = next((request for request in stale if self._due_at(request) <= now), None)
+        if request is None:
+            return min((self._due_at(request) - now for request in stale), default=IDLE_SECONDS)
+        try:
+            self._publish(request.id)
+        except Exception as error:
+            self._postpone(request, error)
+        return 0
+
+    def _due_at(self, request: Request) -> float:
+        return request.retry_at if request.urgent else max(request.retry_at, self._next_progress_at)
+
+    def _publish(self, request_id: int) -> None:
+        bot = self._bot
+        self._check_for_moves(request_id)
+        with bot.database.read() as session:
+            request = session.get_one(Request, request_id)
+            body = reply_body(bot, session, request)
+            latest = request.runs[-1]
+        if digest(body) != request.reply_digest:
+            self._write_reply(request, body)
+            if not request.urgent:
+                self._next_progress_at = time.time() + bot.settings.progress_seconds
+        if latest.ping in ("owed", "tried") and not request.deleted:
+            self._ping(request, latest.id)
+        with self._stored(request) as stored:
+            stored.failures, stored.retry_at = 0, 0
+            if stored.revision == request.revision:
+                stored.stale_since, stored.urgent = None, False
+
+    def _check_for_moves(self, request_id: int) -> None:
+        with self._bot.database.read() as session:
+            request = session.get_one(Request, request_id)
+            latest = request.runs[-1]
+            has_news = request.urgent and any(job.state == "done" for job in latest.jobs)
+        if has_news:
+            with suppress(ForgeRefusedError):
+                notice_moves(self._bot, PinnedPull.run_id == latest.id)
+
+    def _write_reply(self, request: Request, body: str) -> None:
+        forge = self._bot.forge
+        reply_id, url = request.reply_id, request.reply_url
+        if reply_id is None and request.post_tried:
+            found = forge.find_comment(request.repo, request.number, reply_marker(request.marker))
+            reply_id, url = (found.id, found.html_url) if found else (None, "")
+        # An edit that seems to fail may take effect, so until it is confirmed the text is unknown.
+        with self._stored(request) as stored:
+            stored.post_tried, stored.reply_digest = True, ""
+        if reply_id and not self._edit(request.repo, reply_id, body):
+            reply_id = None
+            with self._stored(request) as stored:
+                stored.reply_id = None
+        if reply_id is None and not request.deleted:
+            posted = forge.post_comment(request.repo, request.number, body)
+            reply_id, url = posted.id, posted.html_url
+        with self._stored(request) as stored:
+            stored.reply_id, stored.reply_url, stored.reply_digest = reply_id, url, digest(body)
+
+    def _edit(self, repo: str, reply_id: int, body: str) -> bool:
+        """False when the reply has been deleted."""
+        try:
+            self._bot.forge.edit_comment(repo, reply_id, body)
+        except ForgeRefusedError as error:
+            if error.missing:
+                return False
+            raise
+        return True
+
+    def _ping(self, request: Request, run_id: int) -> None:
+        bot = self._bot
+        with bot.database.write() as session:
+            run = session.get_one(Run, run_id)
+            tried, run.ping = run.ping == "tried", "tried"
+            body = ping_body(bot, session, run)
+        if not (
+            tried
+            and bot.forge.find_comment(request.repo, request.number, ping_marker(request.marker, run_id))
+        ):
+            bot.forge.post_comment(request.repo, request.number, body)
+        with bot.database.write() as session:
+            session.get_one(Run, run_id).ping = "sent"
+
+    def _postpone(self, request: Request, error: Exception) -> None:
+        unavailable = isinstance(error, ForgeUnavailableError)
+        expected = unavailable or isinstance(error, ForgeRefusedError)
+        log.warning("The reply to %s was not published: %s", request.url, error, exc_info=not expected)
+        wait = error.wait_seconds if isinstance(error, ForgeUnavailableError) else 0
+        with self._stored(request) as stored:
+            stored.retry_at = time.time() + max(wait, backoff_seconds(stored.failures))
+            stored.failures += 1
+            if not unavailable and stored.failures >= MAX_REFUSALS:
+                log.error("Giving up on the reply to %s", request.url)
+                stored.stale_since, stored.failures = None, 0
+
+    @contextmanager
+    def _stored(self, request: Request) -> Iterator[Request]:
+        with self._bot.database.write() as session:
+            yield session.get_one(Request, request.id, with_for_update=True)

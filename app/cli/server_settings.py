@@ -1,0 +1,26 @@
+"""The server's settings, for a subcommand that must explain what is wrong with them."""
+
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from app.settings import ServerSettings
+
+
+def load_settings() -> "ServerSettings":
+    from pydantic import ValidationError
+
+    from app.settings import ServerSettings
+
+    try:
+        return ServerSettings()
+    except ValidationError as error:
+        refuse(
+            *(f"BENCHBOT_{str(each['loc'][0]).upper()} is wrong: {each['msg']}." for each in error.errors())
+        )
+
+
+def refuse(*problems: str) -> NoReturn:
+    typer.echo("\n".join(problems), err=True)
+    raise typer.Exit(1)

@@ -1,0 +1,121 @@
+"""Authenticated REST calls through PyGithub, with a token or as an App."""
+
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from github import Auth, Github, GithubException, RateLimitExceededException
+from github.Requester import Requester
+
+from app.github.errors import ForgeRefusedError, ForgeUnavailableError
+from app.settings import ServerSettings
+
+# Later versions drop a pull request's merge_commit_sha.
+API_VERSION = "2022-11-28"
+
+
+class _Clients(threading.local):
+    """PyGithub's clients are not thread-safe, so each thread has its own, by repository."""
+
+    def __init__(self) -> None:
+        self.by_repo: dict[str, Requester] = {}
+
+
+class Api:
+    def __init__(self, settings: ServerSettings) -> None:
+        self._url = settings.github_api_url
+        self._auth: Auth.Token | Auth.AppAuth
+        if settings.app_id and settings.private_key_file:
+            self._auth = Auth.AppAuth(settings.app_id, settings.private_key_file.read_text())
+        elif settings.github_token:
+            self._auth = Auth.Token(settings.github_token.get_secret_value())
+        else:
+            raise ValueError("There is neither a token nor an App.")
+        self._clients = _Clients()
+        self._limited_until = 0.0
+
+    def get(self, repo: str, path: str, **query: Any) -> Any:
+        return self._call(repo, "GET", path, query, None)[1]
+
+    def send(self, repo: str, verb: str, path: str, **fields: Any) -> Any:
+        return self._call(repo, verb, path, None, fields)[1]
+
+    def get_all(self, repo: str, path: str) -> Iterator[Any]:
+        for page in itertools.count(1):
+            headers, items = self._call(repo, "GET", path, {"per_page": 100, "page": page}, None)
+            yield from items
+            if 'rel="next"' not in headers.get("link", ""):
+                return
+
+    def read_only_token(self, repo: str) -> str | None:
+        """An hour's access to one repository's code. None with a personal token, which stays here."""
+        if not isinstance(self._auth, Auth.AppAuth):
+            return None
+        scope = {"repositories": [repo.partition("/")[2]], "permissions": {"contents": "read"}}
+        with self._translated():
+            path = f"/app/installations/{self._installation(repo)}/access_tokens"
+            return str(self._connect(self._auth).requestJsonAndCheck("POST", path, input=scope)[1]["token"])
+
+    def _call(
+        self, repo: str, verb: str, path: str, query: dict[str, Any] | None, fields: dict[str, Any] | None
+    ) -> tuple[dict[str, Any], Any]:
+        with self._translated():
+            return self._client(repo).requestJsonAndCheck(verb, f"/repos/{repo}{path}", query, input=fields)
+
+    def _client(self, repo: str) -> Requester:
+        clients = self._clients.by_repo
+        if repo not in clients:
+            auth = self._auth
+            clients[repo] = self._connect(
+                auth if isinstance(auth, Auth.Token) else auth.get_installation_auth(self._installation(repo))
+            )
+        return clients[repo]
+
+    def _installation(self, repo: str) -> int:
+        _, installation = self._connect(self._auth).requestJsonAndCheck("GET", f"/repos/{repo}/installation")
+        return int(installation["id"])
+
+    def _connect(self, auth: Auth.Auth) -> Requester:
+        # PyGithub's own retries would post a comment twice, and its pauses would delay every reply.
+        return Github(
+            auth=auth,
+            base_url=self._url,
+            api_version=API_VERSION,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        if (wait := self._limited_until - time.time()) > 0:
+            raise ForgeUnavailableError("The rate limit has not lifted yet.", wait)
+        try:
+            yield
+        except OSError as error:  # which includes every error of requests
+            raise ForgeUnavailableError(f"The forge did not answer: {type(error).__name__}.") from error
+        except GithubException as error:
+            if (limit := _rate_limit_seconds(error)) is not None:
+                self._limited_until = time.time() + limit
+                raise ForgeUnavailableError("The rate limit is used up.", limit) from error
+            if error.status == 401:
+                # The next call gets a new installation token.
+                self._clients.by_repo.clear()
+            message = str(error.data.get("message", "")) if isinstance(error.data, dict) else ""
+            if error.status == 401 or error.status >= 500:
+                raise ForgeUnavailableError(f"The forge answered {error.status} {message[:200]}") from error
+            raise ForgeRefusedError(error.status, message) from error
+
+
+def _rate_limit_seconds(error: GithubException) -> float | None:
+    headers = error.headers or {}
+    if error.status not in (403, 429):
+        return None
+    if headers.get("retry-after", "").isdigit():
+        return float(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
+        return max(1.0, float(headers["x-ratelimit-reset"]) - time.time())
+    return 60.0 if error.status == 429 or isinstance(error, RateLimitExceededException) else None

@@ -1,0 +1,182 @@
+"""The tables. Times are seconds since the epoch; repository names are in lower case."""
+
+import secrets
+import time
+from typing import Literal
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, String, Text, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+JobState = Literal["queued", "running", "done", "failed", "lost", "expired", "cancelled"]
+ACTIVE: tuple[JobState, ...] = ("queued", "running")
+FAILED: tuple[JobState, ...] = ("failed", "lost", "expired")
+
+RunKind = Literal["jobs", "answer", "mistake", "refusal"]
+CancelReason = Literal["asked", "replaced", "withdrawn"]
+Ping = Literal["none", "owed", "tried", "sent"]
+
+
+class Table(DeclarativeBase):
+    type_annotation_map = {str: Text, float: Double, list[str]: JSON}  # noqa: RUF012
+
+
+def _unguessable() -> str:
+    return secrets.token_hex(16)
+
+
+class Delivery(Table):
+    """A webhook that was accepted. The row outlives its handling, so that a redelivery is known."""
+
+    __tablename__ = "deliveries"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    guid: Mapped[str] = mapped_column(unique=True)
+    thread: Mapped[str]
+    event: Mapped[str]
+    received_at: Mapped[float] = mapped_column(default=time.time)
+    handled: Mapped[bool] = mapped_column(default=False, index=True)
+    failures: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[float] = mapped_column(default=0)
+
+
+class Request(Table):
+    """A comment that addressed the bot, and the one reply to it."""
+
+    __tablename__ = "requests"
+    __table_args__ = (UniqueConstraint("repo", "number", "source"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    repo: Mapped[str]
+    number: Mapped[int]
+    source: Mapped[str]
+    url: Mapped[str]
+    # The comment as last seen.
+    fingerprint: Mapped[str] = mapped_column(default="")
+    body_digest: Mapped[str] = mapped_column(default="")
+    written_at: Mapped[float] = mapped_column(default=0)
+    deleted: Mapped[bool] = mapped_column(default=False)
+
+    marker: Mapped[str] = mapped_column(default=_unguessable)
+    reply_id: Mapped[int | None] = mapped_column(BigInteger)
+    reply_url: Mapped[str] = mapped_column(default="")
+    reply_digest: Mapped[str] = mapped_column(default="")
+    # Set before posting, since a post that seems to fail may have created the comment.
+    post_tried: Mapped[bool] = mapped_column(default=False)
+    # Counts changes, so that one made during an edit is not taken as published.
+    revision: Mapped[int] = mapped_column(default=0)
+    stale_since: Mapped[float | None] = mapped_column(index=True)
+    urgent: Mapped[bool] = mapped_column(default=False)
+    failures: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[float] = mapped_column(default=0)
+
+    runs: Mapped[list["Run"]] = relationship(back_populates="request", order_by="Run.id")
+
+    def mark_stale(self, *, urgent: bool) -> None:
+        """The reply needs an edit. One that is not urgent shows only progress, and may wait."""
+        self.revision = (self.revision or 0) + 1
+        self.stale_since = self.stale_since or time.time()
+        self.urgent = self.urgent or urgent
+
+
+class Run(Table):
+    """One reading of a request's command. An edit that re-runs adds another."""
+
+    __tablename__ = "runs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    request_id: Mapped[int] = mapped_column(ForeignKey("requests.id"), index=True)
+    kind: Mapped[RunKind] = mapped_column(String(20))
+    requester: Mapped[str]
+    line: Mapped[str] = mapped_column(default="")
+    # The Command that `retry` would repeat, as JSON. Only one whose sender was allowed to run it.
+    command: Mapped[str | None]
+    # Markdown: the whole answer, or remarks to go with the jobs' results.
+    text: Mapped[str] = mapped_column(default="")
+    spec: Mapped[str | None]
+    private: Mapped[bool] = mapped_column(default=False)
+    asked_at: Mapped[float]
+    cancelled: Mapped[CancelReason | None] = mapped_column(String(20))
+    ping: Mapped[Ping] = mapped_column(String(20), default="none")
+
+    request: Mapped[Request] = relationship(back_populates="runs")
+    jobs: Mapped[list["Job"]] = relationship(back_populates="run", order_by="Job.id")
+    pulls: Mapped[list["PinnedPull"]] = relationship(back_populates="run", order_by="PinnedPull.id")
+
+    @property
+    def active(self) -> bool:
+        return any(job.state in ACTIVE for job in self.jobs)
+
+    @property
+    def failed(self) -> bool:
+        return self.kind in ("mistake", "refusal") or any(job.state in FAILED for job in self.jobs)
+
+
+class PinnedPull(Table):
+    """The head that an unmerged PR had when a run was asked for."""
+
+    __tablename__ = "pinned_pulls"
+    __table_args__ = (Index("ix_pinned_pulls_pull", "repo", "number"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    repo: Mapped[str]
+    number: Mapped[int]
+    sha: Mapped[str]
+    fork: Mapped[bool]
+    moved: Mapped[bool] = mapped_column(default=False)
+
+    run: Mapped[Run] = relationship(back_populates="pulls")
+
+
+class Job(Table):
+    """One run on one target."""
+
+    __tablename__ = "jobs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    target: Mapped[str]
+    state: Mapped[JobState] = mapped_column(String(20), default="queued", index=True)
+    # The secret part of its artifacts' addresses.
+    link: Mapped[str] = mapped_column(default=_unguessable, unique=True)
+    pool: Mapped[str | None]
+    offline: Mapped[bool] = mapped_column(default=False)
+    queued_at: Mapped[float] = mapped_column(default=time.time)
+    sent_at: Mapped[float | None]
+
+    attempts: Mapped[int] = mapped_column(default=0)
+    runner: Mapped[str | None]
+    lease: Mapped[str | None]
+    lease_ends_at: Mapped[float] = mapped_column(default=0)
+    step: Mapped[str] = mapped_column(default="")
+    detail: Mapped[str] = mapped_column(default="")
+    finished_at: Mapped[float | None]
+
+    # What the uploaded zip says, which counts once the runner finishes the job.
+    uploaded: Mapped[JobState | None] = mapped_column(String(20))
+    headline: Mapped[str] = mapped_column(default="")
+    report: Mapped[str] = mapped_column(default="")
+    # Equal for jobs that measured the same thing on the same pool.
+    experiment: Mapped[str | None] = mapped_column(index=True)
+
+    run: Mapped[Run] = relationship(back_populates="jobs")
+
+
+class Pool(Table):
+    """Runners with the same labels and CPU."""
+
+    __tablename__ = "pools"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    labels: Mapped[list[str]]
+    cpu: Mapped[str]
+    emulated: Mapped[bool]
+    seen_at: Mapped[float]
+
+
+class RunnerToken(Table):
+    __tablename__ = "runner_tokens"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[float] = mapped_column(default=time.time)
