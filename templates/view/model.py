@@ -9,7 +9,7 @@ from templates.view.summary import Summary, summarise
 from templates.view.tables import Line, Table, build_tables
 from workers.model.results import OutputCheck, Results, Row
 
-# How many lines stand outside the fold: changed ones, or others when none changed.
+# How many lines stand outside the fold: changed ones, or the largest differences when none has a verdict.
 OPEN_CHANGED = 30
 OPEN_UNCHANGED = 20
 _NO_TIMING = dict.fromkeys(("ratio", "low", "high", "verdict", "doubt", "settle_seconds"))
@@ -44,13 +44,14 @@ class Section:
 
     @cached_property
     def open(self) -> list[Line]:
-        lines = self.table.lines
-        if len(lines) <= OPEN_UNCHANGED and not (self.summary.slower or self.summary.faster):
-            return self.changed + [line for line in lines if not line.changed]
-        if self.changed:
+        if self.summary.slower or self.summary.faster or len(self.changed) >= OPEN_UNCHANGED:
             return self.changed[:OPEN_CHANGED]
-        largest = sorted(lines, key=lambda line: (line.repeats_time, -abs(math.log(line.worst))))
-        return sorted(largest[:OPEN_UNCHANGED], key=lambda line: -line.worst)
+        rest = [line for line in self.table.lines if not line.changed]
+        room = OPEN_UNCHANGED - len(self.changed)
+        if len(rest) > room:
+            largest = sorted(rest, key=lambda line: (line.repeats_time, -abs(math.log(line.worst))))
+            rest = sorted(largest[:room], key=lambda line: -line.worst)
+        return self.changed + rest
 
     @cached_property
     def folded(self) -> list[Line]:

@@ -7,6 +7,7 @@ _SCALES = {
     "ns": ((1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1.0, "ns")),
     # Powers of 1024, as BenchmarkDotNet counts them.
     "B": ((2.0**30, "GB"), (2.0**20, "MB"), (2.0**10, "KB"), (1.0, "B")),
+    "B/s": ((1e9, "GB/s"), (1e6, "MB/s"), (1e3, "kB/s"), (1.0, "B/s")),
 }
 _POWER = re.compile(r"2\^(\d{1,3})(?: = \d+)?")
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?) ?(?:([kmg])i?b?|b)?", re.IGNORECASE)
