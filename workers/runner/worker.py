@@ -6,8 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from celery import Celery
@@ -20,6 +19,8 @@ from workers.runner.attempt import Attempt, Engine
 from workers.runner.client import RejectedError, ServerClient, UnreachableError, persist
 
 TICK_SECONDS = 0.2
+# Touched whenever the server answers a hello, for health checks.
+ALIVE_FILE = "alive"
 
 log = logging.getLogger(__name__)
 
@@ -58,14 +59,22 @@ class Runner:
             attempt.give_back()
 
     def run(self, idle_seconds: float = math.inf) -> None:
+        self._site.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            welcome = persist(partial(self._client.hello, self._hello), math.inf, lambda: self.draining)
+            welcome = persist(self._greet, math.inf, lambda: self.draining)
         except UnreachableError:
             return
         log.info("Ready in pool %s, with the labels %s.", welcome.pool, ", ".join(self._hello.labels))
         self._idle_since = time.monotonic()
         with self._consuming(welcome) as consumer:
             self._supervise(consumer, welcome.hello_seconds, idle_seconds)
+
+    def _greet(self) -> Welcome:
+        welcome = self._client.hello(self._hello)
+        # A full disk fails jobs, each with a message, but must not stop the runner.
+        with suppress(OSError):
+            (self._site.data_dir / ALIVE_FILE).touch()
+        return welcome
 
     def _supervise(self, consumer: threading.Thread, hello_seconds: float, idle_seconds: float) -> None:
         greeted = time.monotonic()
@@ -79,7 +88,7 @@ class Runner:
             if time.monotonic() - greeted > hello_seconds:
                 greeted = time.monotonic()
                 try:
-                    self._client.hello(self._hello)
+                    self._greet()
                 except (UnreachableError, RejectedError) as error:
                     log.warning("%s", error)
 
@@ -137,7 +146,6 @@ class Runner:
     @contextmanager
     def _machine_to_itself(self) -> Iterator[None]:
         """Runners that share a data folder share a machine, so they take turns."""
-        self._site.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self._site.data_dir / "job.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield

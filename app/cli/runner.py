@@ -1,0 +1,93 @@
+"""`benchbot runner`."""
+
+import logging
+import math
+import shutil
+import signal
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from app.cli.server_settings import refuse
+
+
+class Emulated(StrEnum):
+    AARCH64 = "aarch64"
+
+
+def runner(
+    label: Annotated[
+        list[str] | None, typer.Option(help="A label to offer besides the detected ones. Repeatable.")
+    ] = None,
+    emulate: Annotated[
+        Emulated | None, typer.Option(help="Cross-compile for this architecture and run under qemu.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool,
+        typer.Option("--no-sandbox", help="Let PR code do all that this user can. For trusted code only."),
+    ] = False,
+    allow_network: Annotated[
+        bool, typer.Option("--allow-network", help="Give `setup` the network when the config asks for it.")
+    ] = False,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="A host besides the forge that a job may fetch from. Repeatable.")
+    ] = None,
+    allow_profiling: Annotated[
+        bool, typer.Option("--allow-profiling", help="Let jobs run a profiler.")
+    ] = False,
+    exit_when_idle: Annotated[
+        bool, typer.Option("--exit-when-idle", help="Exit after --idle-seconds with no job.")
+    ] = False,
+    idle_seconds: Annotated[float, typer.Option(min=0, help="How long --exit-when-idle waits.")] = 60,
+) -> None:
+    """Take jobs from a server and measure them on this machine."""
+    from app.settings import RunnerSettings
+    from workers.build.sandbox import sandbox_problem
+    from workers.job import run_job
+    from workers.machine import detect_machine
+    from workers.model.protocol import Hello
+    from workers.model.queues import celery_config
+    from workers.model.site import Site
+    from workers.runner.client import ServerClient, ServerError
+    from workers.runner.labels import detect_labels, given_labels
+    from workers.runner.worker import Runner, WorkerStoppedError
+
+    settings = RunnerSettings()
+    if settings.runner_token is None:
+        refuse("Set BENCHBOT_RUNNER_TOKEN. On the server, `benchbot token create NAME` prints one.")
+    if not settings.server_url.startswith(("http://", "https://")):
+        refuse("BENCHBOT_SERVER_URL must start with https:// or http://.")
+    if not no_sandbox and (problem := sandbox_problem()):
+        refuse(
+            f"There is no working sandbox: {problem}", "Fix that, or pass --no-sandbox for trusted code only."
+        )
+    architecture = emulate.value if emulate else None
+    if architecture and not shutil.which(f"qemu-{architecture}"):
+        refuse(f"--emulate needs qemu-{architecture}, which Debian and Ubuntu ship in qemu-user.")
+    machine = detect_machine(architecture)
+    try:
+        labels = detect_labels(machine) | given_labels(label or ())
+    except ValueError as error:
+        refuse(str(error))
+
+    site = Site(
+        data_dir=settings.data_dir / "runner",
+        sandbox=not no_sandbox,
+        emulate=architecture,
+        allow_network=allow_network,
+        allowed_hosts=tuple(allow_host or ()),
+        allow_profiling=allow_profiling,
+    )
+    client = ServerClient(settings.server_url, settings.runner_token.get_secret_value().strip())
+    hello = Hello(labels=tuple(sorted(labels)), machine=machine)
+    worker = Runner(client, hello, site, run_job, celery_config(settings.broker_url, settings.data_dir))
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("workers").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda *_: worker.abort() if worker.draining else worker.drain())
+    signal.signal(signal.SIGINT, lambda *_: worker.abort())
+    try:
+        worker.run(idle_seconds if exit_when_idle else math.inf)
+    except (ServerError, WorkerStoppedError) as error:
+        refuse(str(error))

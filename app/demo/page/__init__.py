@@ -1,0 +1,1 @@
+"""A small thread page for the demo, in place of GitHub's."""
