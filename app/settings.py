@@ -94,8 +94,9 @@ class ServerSettings(CommonSettings):
             problems.append("Set BENCHBOT_REPOS to the repositories to serve, such as owner/name.")
         if bool(self.github_token) == bool(self.app_id):
             problems.append("Set either BENCHBOT_GITHUB_TOKEN or BENCHBOT_APP_ID, but not both.")
-        if self.app_id and not (self.private_key_file and self.private_key_file.is_file()):
-            problems.append("Set BENCHBOT_PRIVATE_KEY_FILE to the App's private key file.")
+        key = self.private_key_file
+        if self.app_id and not (key and key.is_file() and b"PRIVATE KEY-----" in key.read_bytes()):
+            problems.append("Set BENCHBOT_PRIVATE_KEY_FILE to the App's private key, a .pem file.")
         problems += [
             f"BENCHBOT_TRACKERS names {target}, so add it to BENCHBOT_REPOS."
             for target in self.trackers.values()
