@@ -38,3 +38,12 @@ def excerpt(output: str) -> str:
         first = len(lines)
     start = max(0, min(first - 2, len(lines) - EXCERPT_LINES))
     return "\n".join(lines[start : start + EXCERPT_LINES])
+
+
+def cause(quoted: str) -> str:
+    """The one line of an excerpt that says most."""
+    lines = quoted.splitlines() or [""]
+    first_error = next((index for index, line in enumerate(lines) if ERROR_LINE.search(line)), -1)
+    if "Traceback (most recent call last)" in quoted:
+        return lines[-1]
+    return " ".join(lines[first_error:][:2]) if "panicked at" in lines[first_error] else lines[first_error]

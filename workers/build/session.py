@@ -66,6 +66,7 @@ class Session:
         sandbox: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
+        spool: Path,
         log: JobLog,
         output_limit: int,
         raise_if_stopped: Callable[[], None],
@@ -73,6 +74,8 @@ class Session:
         self.name = name
         self.cwd = cwd
         self.env = env
+        # For the runner's own temporary files, out of the sandbox's sight.
+        self.spool = spool
         self.raise_if_stopped = raise_if_stopped
         self._log = log
         self._output_limit = output_limit
@@ -119,7 +122,7 @@ class Session:
         return Exit(**json.loads(message))
 
     def run(self, command: Command, *, quiet: bool = False, channel: int | None = None) -> Finished:
-        """Run a command to its end. With `quiet`, only a failure is logged. `channel` becomes descriptor 3."""
+        """Run a command to its end. `quiet` logs only a failure; `channel` becomes descriptor 3."""
         title = "$ " + shlex.join(map(str, command.argv))[:2000]
         if not quiet:
             self._log.write(title, self.name)
@@ -150,12 +153,7 @@ class Session:
         with self._closing:
             if not self.open:
                 return
-            # The launcher goes last: without a sandbox, only it keeps orphans in the tree.
-            for _ in range(20):
-                with suppress(psutil.NoSuchProcess):
-                    if not sum(map(_kill, self._process.children(recursive=True))):
-                        break
-            _kill(self._process)
+            kill_tree(self._process)
             self._process.wait()
             self._requests.close()
             with self._process.stderr as complaints:
@@ -187,6 +185,15 @@ class Session:
         self.raise_if_stopped()
         self.close()
         return JobError("build", f"The sandbox of {self.name} ended unexpectedly: {cause}.")
+
+
+def kill_tree(root: psutil.Process) -> None:
+    # The root goes last: without a sandbox, only it keeps orphans in the tree.
+    for _ in range(20):
+        with suppress(psutil.NoSuchProcess):
+            if not sum(map(_kill, root.children(recursive=True))):
+                break
+    _kill(root)
 
 
 def _kill(process: psutil.Process) -> bool:

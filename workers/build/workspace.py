@@ -2,18 +2,22 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from workers.build.cache import BuildCache, remove_tree
 from workers.build.log import JobLog
 from workers.build.sandbox import Access, hand_over, sandbox_command
-from workers.build.session import LAUNCHER, Session
+from workers.build.session import LAUNCHER, Session, kill_tree
 from workers.build.toolchains import find_toolchains
 from workers.build.untrusted_files import open_inside
 from workers.build.watchdog import Watchdog
@@ -54,6 +58,8 @@ class Workspace:
         self._cache = BuildCache(
             self._data_dir / "builds", self.site.limits.cache_bytes, self.raise_if_stopped
         )
+        # A sandbox dies with the thread that started it, so one thread starts them all and outlasts them.
+        self._parent = self._held.enter_context(ThreadPoolExecutor(1))
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
         return self
@@ -119,10 +125,22 @@ class Workspace:
         }
         limit = self.site.limits.log_bytes
         variables = {**defaults, **env}
-        session = Session(name, sandbox, cwd or Path(home), variables, self.log, limit, self.raise_if_stopped)
+        arguments = (name, sandbox, cwd or Path(home), variables, self.scratch, self.log, limit)
+        session = self._parent.submit(Session, *arguments, self.raise_if_stopped).result()
         self._sessions.append(session)
         self._writable.update(path for path in access.write if not path.is_relative_to(self.scratch))
         return session
+
+    def wait_for(self, process: "subprocess.Popen[bytes]") -> None:
+        """Wait for a trusted program outside the sandbox, ending it and its children if the job stops."""
+        try:
+            while process.poll() is None:
+                self.raise_if_stopped()
+                time.sleep(0.01)
+        except BaseException:
+            kill_tree(psutil.Process(process.pid))
+            process.wait()
+            raise
 
     def publish(self, folder: Path, path: Path | str, name: str) -> bool:
         """Copy a file that a sandbox made into the artifacts. False if `folder` holds no such file."""

@@ -1,0 +1,1 @@
+"""C, C++ and Rust snippets, which share one driver and one way of varying layouts."""

@@ -1,0 +1,114 @@
+"""Builds a C or C++ snippet against one arm's sources and libraries."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from workers.build.parallel import in_parallel
+from workers.build.project import Side
+from workers.build.sandbox import hand_over
+from workers.build.session import Command, Finished
+from workers.build.workspace import Workspace
+from workers.languages.native.program import SUPPORT, NativeProgram
+from workers.languages.native.source import Definition, read_source
+from workers.languages.program import Program
+from workers.model.config import NativeSnippets
+from workers.model.errors import JobError
+from workers.model.spec import SNIPPET_FILES, JobSpec, Snippet
+
+C_SUFFIXES = {".c", ".s", ".S"}
+
+
+class CProgram(NativeProgram):
+    def __init__(self, workspace: Workspace, side: Side, snippet: Snippet) -> None:
+        self._cpp = snippet.language == "cpp"
+        self._file = SNIPPET_FILES[snippet.language]
+        self._config = _section(side, self._cpp)
+        sources = [source for pattern in self._config.sources for source in _expand(side, pattern, "sources")]
+        sources = list(dict.fromkeys(sources))
+        objects = _compile_sources(workspace, side, self._config, sources)
+        super().__init__(workspace, side, read_source(snippet.code), [objects])
+        any_cpp = self._cpp or any(source.suffix not in C_SUFFIXES for source in sources)
+        self.linker = ["c++" if any_cpp else "cc", *_flags(side, self._config, any_cpp)]
+        self.link_inputs = [
+            *(objects / f"{n}.o" for n in range(len(sources))),
+            *self._libraries(),
+            "-lm",
+            "-pthread",
+        ]
+        version = self.session.check(Command(["cc", "--version"]), "build", "The C compiler", quiet=True)
+        self.toolchain = f"{version.output.splitlines()[0]} {' '.join(self._config.flags)}"
+        self.build()
+
+    def compile(self, definitions: Sequence[Definition], stem: str) -> Finished:
+        file = self.inputs / f"{stem}-{self._file}"
+        code = f'#line 1 "{self._file}"\n{self.source.only(definitions)}\n'
+        file.write_text(code + self.harness("harness_c.j2", definitions), encoding="utf-8")
+        # Compilers quote the offending line from the file that #line names.
+        (self.inputs / self._file).write_text(self.source.code, encoding="utf-8")
+        compiler = ["c++"] if self._cpp else ["cc", "-Werror=implicit-function-declaration"]
+        support: list[str | Path] = ["-include", SUPPORT / "prelude.h", "-iquote", SUPPORT]
+        flags = [*_flags(self.side, self._config, self._cpp), *support]
+        output = self.folder / f"{stem}.o"
+        command = Command([*compiler, *flags, "-c", file, "-o", output])
+        return self.session.run(command)
+
+    def _libraries(self) -> list[str | Path]:
+        inputs: list[str | Path] = []
+        for library in self._config.libraries:
+            paths = [] if library.startswith("-") else _expand(self.side, library, "libraries")
+            inputs += paths or [library]
+            inputs += [f"-Wl,-rpath,{path.parent}" for path in paths if ".so" in path.name]
+        return inputs
+
+
+def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:
+    assert spec.snippet
+    return CProgram(workspace, side, spec.snippet)
+
+
+def _section(side: Side, cpp: bool) -> NativeSnippets:
+    """A C++ snippet on a C project needs no section of its own, nor the reverse."""
+    snippets = side.recipe.config.snippets
+    own, other = (snippets.cpp, snippets.c) if cpp else (snippets.c, snippets.cpp)
+    return own if own.model_fields_set else other
+
+
+def _flags(side: Side, config: NativeSnippets, cpp: bool) -> list[str]:
+    """The project's flags come last, to win. A standard is passed only to its own language."""
+    flags = [flag for flag in config.flags if not flag.startswith("-std=") or ("++" in flag) == cpp]
+    include = [f"-I{side.tree / folder}" for folder in config.include] or [f"-I{side.tree}/include"]
+    defaults = ["-O2", *["-std=gnu++17"] * cpp, f"-ffile-prefix-map={side.tree}/="]
+    return [*defaults, *include, f"-iquote{side.tree}", *flags]
+
+
+def _expand(side: Side, pattern: str, key: str) -> list[Path]:
+    if side.recipe.sha is None:
+        return []
+    inside = not Path(pattern).is_absolute() and ".." not in Path(pattern).parts and pattern.strip(".")
+    found = sorted(side.tree.glob(pattern)) if inside else []
+    if not found:
+        raise JobError(
+            "build", f"In .benchbot.toml, {pattern} under {key} matches no file on {side.arm.name}."
+        )
+    return found
+
+
+def _compile_sources(
+    workspace: Workspace, side: Side, config: NativeSnippets, sources: Sequence[Path]
+) -> Path:
+    """A cached folder with an object for each source, named by its position."""
+
+    def fill(folder: Path) -> None:
+        def compile_one(number: int) -> None:
+            source = sources[number].relative_to(side.tree)
+            cpp = source.suffix not in C_SUFFIXES
+            argv = ["c++" if cpp else "cc", *_flags(side, config, cpp), "-c", f"./{source}"]
+            session.check(Command([*argv, "-o", folder / f"{number}.o"]), "build", f"Compiling {source}")
+
+        hand_over(folder)
+        if sources:
+            with closing(side.session(workspace, write=[folder])) as session:
+                in_parallel(compile_one, range(len(sources)))
+
+    return workspace.cached(["objects", side.root, config.model_dump()], fill)

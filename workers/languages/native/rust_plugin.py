@@ -1,0 +1,133 @@
+"""Builds a Rust snippet against one arm's crate."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from workers.build.project import Side
+from workers.build.sandbox import hand_over
+from workers.build.session import Command, Finished
+from workers.build.untrusted_files import read_text_inside
+from workers.build.workspace import Workspace
+from workers.languages.native.program import SUPPORT, NativeProgram
+from workers.languages.native.source import Definition, read_source
+from workers.languages.program import Program
+from workers.model.errors import JobError
+from workers.model.spec import JobSpec
+
+ALIGNED = ("-C", "llvm-args=-align-all-functions=6")
+ENTRY_POINTS = ("benchbot_select", "benchbot_run", "benchbot_output")
+CARGO_MESSAGES = "messages.jsonl"
+
+
+class RustProgram(NativeProgram):
+    def __init__(self, workspace: Workspace, side: Side, code: str) -> None:
+        if not workspace.toolchains.which("rustc"):
+            raise JobError("config", "This runner has no Rust compiler.")
+        config = side.recipe.config.snippets.rust
+        self._flags = [*config.flags, *(ALIGNED if side.recipe.layout else ())]
+        crate = _build_crate(workspace, side, self._flags)
+        super().__init__(workspace, side, read_source(code, rust=True), [crate])
+        self._externs = _externs(crate)
+        self.linker = ["cc"]
+        self.link_inputs = ["-lm", "-pthread", "-ldl"]
+        version = self.session.check(Command(["rustc", "--version"]), "build", "rustc", quiet=True)
+        self.toolchain = " ".join([*version.output.split()[:2], *config.flags])
+        self.build()
+
+    def compile(self, definitions: Sequence[Definition], stem: str) -> Finished:
+        folder = self.inputs / f"crate-{stem}"
+        folder.mkdir(exist_ok=True)
+        shutil.copy(SUPPORT / "benchbot.rs", folder)
+        code = self.source.only(definitions)
+        (folder / "snippet.rs").write_text(
+            f"{code}\n{self.harness('harness_rust.j2', definitions)}", encoding="utf-8"
+        )
+        archive = self.folder / f"{stem}.a"
+        rustc = [
+            "rustc",
+            "--edition=2021",
+            "--crate-type=staticlib",
+            "-Copt-level=3",
+            "-Ccodegen-units=1",
+            "-Awarnings",
+        ]
+        compiled = self.session.run(
+            Command([*rustc, *self._flags, *self._externs, "snippet.rs", "-o", archive], cwd=folder)
+        )
+        if not compiled.ok:
+            return compiled
+        # Boiling the standard library down to what is used makes each later link ten times faster.
+        roots = [f"--undefined={symbol}" for symbol in ENTRY_POINTS]
+        prelink = [
+            "ld",
+            "-r",
+            "--gc-sections",
+            "--strip-debug",
+            *roots,
+            str(archive),
+            "-o",
+            f"{self.folder / stem}.o",
+        ]
+        return self.session.run(Command(prelink), quiet=True)
+
+
+def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:
+    assert spec.snippet
+    return RustProgram(workspace, side, spec.snippet.code)
+
+
+def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path:
+    """A cached folder with the crate's library and dependencies, empty when the arm has no crate."""
+    config = side.recipe.config.snippets.rust
+
+    def fill(folder: Path) -> None:
+        if not (side.tree / config.crate / "Cargo.toml").is_file():
+            return
+        hand_over(folder)
+        # Cargo writes its lock file and registry, so it works on a copy of the tree and of setup's home.
+        script = 'cp -a "$0/tree" "$0/home" . && cd "tree/$1" && shift && exec "$@" >"$MESSAGES"'
+        cargo = [
+            "cargo",
+            "build",
+            "--release",
+            "--offline",
+            "--lib",
+            "--message-format=json-render-diagnostics",
+        ]
+        features = [f"--features={feature}" for feature in config.features]
+        env = {
+            "HOME": str(folder / "home"),
+            "MESSAGES": str(folder / CARGO_MESSAGES),
+            "CARGO_TARGET_DIR": str(folder / "target"),
+            # With LTO the libraries would hold bitcode only, which a plain link cannot use.
+            "CARGO_PROFILE_RELEASE_LTO": "false",
+            "CARGO_PROFILE_RELEASE_PANIC": "unwind",
+        }
+        extra = ["--config", f"build.rustflags={json.dumps(list(flags))}"]
+        command = Command(
+            ["sh", "-c", script, side.root, config.crate, *cargo, *features, *extra], env, folder
+        )
+        with closing(side.session(workspace, write=[folder])) as session:
+            session.check(command, "build", "cargo build")
+
+    return workspace.cached(["crate", side.root, config.model_dump(), flags], fill)
+
+
+def _externs(crate: Path) -> list[str]:
+    """The crate and its dependencies can all be named in a snippet."""
+    libraries = {}
+    searched = [f"-Ldependency={crate}/target/release/deps"]
+    for line in read_text_inside(crate, CARGO_MESSAGES).splitlines():
+        try:
+            message = json.loads(line)
+            searched += [f"-L{path}" for path in message.get("linked_paths", ())]
+            for file in message.get("filenames", ()):
+                if file.endswith(".rlib"):
+                    libraries[message["target"]["name"].replace("-", "_")] = file
+        except (ValueError, AttributeError, KeyError, TypeError):
+            # Build scripts and macros may print anything between cargo's own lines.
+            continue
+    return [*searched, *(f"--extern={name}={file}" for name, file in libraries.items())]

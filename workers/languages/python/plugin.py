@@ -1,0 +1,70 @@
+"""Prepares a Python snippet to run against one arm's checkout."""
+
+import json
+import shutil
+from pathlib import Path
+
+from workers.build.binaries import linked_files
+from workers.build.project import Side
+from workers.build.sandbox import hand_over
+from workers.build.session import Command
+from workers.build.untrusted_files import read_text_inside
+from workers.build.workspace import Workspace
+from workers.languages.program import Function, Grid, Program
+from workers.model.errors import JobError
+from workers.model.spec import SNIPPET_FILES, JobSpec
+
+DRIVER = Path(__file__).with_name("benchbot_driver")
+HASH_SEEDS = 2**32
+
+
+class PythonProgram(Program):
+    def __init__(self, workspace: Workspace, side: Side, code: str) -> None:
+        assert side.recipe.python
+        self.side = side
+        self.toolchain = side.recipe.python.description
+        self.folder = workspace.folder("python")
+        shutil.copytree(DRIVER, self.folder / DRIVER.name, ignore=shutil.ignore_patterns("__pycache__"))
+        (self.folder / SNIPPET_FILES["python"]).write_text(code, encoding="utf-8")
+        hand_over(self.folder)
+        self.session = side.session(workspace, write=[self.folder])
+        # Extension modules live in the installed project or, after an in-place build, in the tree.
+        linked = linked_files(side.tree if side.recipe.config.build else side.root / "site")
+        self.fixed_code = {path: digest for path, digest in linked.items() if ".so" in Path(path).suffixes}
+        self.functions = self._list_functions()
+
+    def timing_command(self, function: Function, case: int, seed: int) -> Command:
+        return self.driver_command("timing", seed, function.symbol, case)
+
+    def outputs_command(self, function: Function, cases: range, seed: int) -> Command:
+        return self.driver_command("outputs", seed, function.symbol, cases.start, cases.stop)
+
+    def quote(self, output: str) -> str:
+        return super().quote(output.replace(f"{self.folder}/", "").replace(f"{self.side.root}/site/", ""))
+
+    def driver_command(self, module: str, seed: int, *arguments: object) -> Command:
+        start = f"import sys; sys.path[0] = sys.argv[1]; from {DRIVER.name}.{module} import main; main()"
+        env = {"PYTHONHASHSEED": str(seed % HASH_SEEDS), **self.side.arm.env}
+        return Command(["python", "-c", start, self.folder, str(seed), *map(str, arguments)], env)
+
+    def _list_functions(self) -> list[Function]:
+        listed = self.session.run(self.driver_command("listing", 0))
+        listing = read_text_inside(self.folder, "functions.json")
+        if not listed.ok or not listing:
+            message = f"Loading the snippet {listed.exit} on {self.side.arm.name}."
+            raise JobError("build", message, self.quote(listed.output))
+        return [
+            Function(
+                symbol=entry["symbol"],
+                name=entry["symbol"].partition("_")[2],
+                cases=Grid(entry["axes"]),
+                timed=entry["symbol"].startswith("bench_"),
+                problem=entry["problem"],
+            )
+            for entry in json.loads(listing)
+        ]
+
+
+def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:
+    assert spec.snippet
+    return PythonProgram(workspace, side, spec.snippet.code)

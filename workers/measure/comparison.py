@@ -1,0 +1,60 @@
+"""What the rounds so far say about one subject against its baseline."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from workers.measure import stats
+from workers.measure.stats import Estimate
+
+MIN_STEADY_TURNS = 6
+MIN_STEADY_ROUNDS = 8
+# Standard errors by which the plain mean may stray from the steady ratio and still be blamed on noise.
+AGREEMENT = 2.5
+
+
+@dataclass
+class Comparison:
+    """One entry per round, which is the independent unit; the turns within a round are not."""
+
+    base: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    # Each round's typical log ratio between neighbouring turns, which interruptions hardly move.
+    steady: list[float] = field(default_factory=list)
+
+    def add(self, base_turns: Sequence[float], turns: Sequence[float]) -> None:
+        self.base.append(fmean(base_turns))
+        self.values.append(fmean(turns))
+        if len(turns) >= MIN_STEADY_TURNS:
+            ratios = sorted(math.log(value / base) for base, value in zip(base_turns, turns, strict=True))
+            quarter = len(ratios) // 4
+            self.steady.append(fmean(ratios[quarter:-quarter]))
+
+    def estimate(self, alpha: float, threshold: float) -> Estimate:
+        """The steady ratio where the plain mean vouches for it, and otherwise the plain mean.
+
+        The steady ratio settles far sooner but is blind to rare slow paths. So it counts only once the mean
+        is sharp enough to have shown one that matters, and has not.
+        """
+        plain = stats.paired_ratio(self.base, self.values, alpha)
+        if len(self.steady) < max(len(self.base), MIN_STEADY_ROUNDS):
+            return plain
+        centre = fmean(self.steady)
+        residuals = stats.ratio_residuals(self.base, self.values)
+        gap = math.log(plain.ratio) - centre
+        gap_error = stats.standard_error([a - b for a, b in zip(residuals, self.steady, strict=True)])
+        if gap_error > max(threshold / 2, abs(centre) / 10) or abs(gap) > AGREEMENT * gap_error:
+            return plain
+        margin = max(stats.anytime_margin(self.steady, alpha), stats.RESOLUTION)
+        steady = Estimate.around(math.exp(centre), margin)
+        # Whatever part of the gap is not plainly noise widens the interval on that side.
+        stretch = math.exp(max(0, abs(gap) - gap_error))
+        low, high = (steady.low, steady.high * stretch) if gap > 0 else (steady.low / stretch, steady.high)
+        return Estimate(steady.ratio, low, high)
+
+    def scatter(self) -> float:
+        """For a baseline against itself: how far it strayed, plus one standard error, as a fraction."""
+        plain = [math.log(value / base) for base, value in zip(self.base, self.values, strict=True)]
+        ratios = self.steady if len(self.steady) == len(plain) else plain
+        return abs(fmean(ratios)) + (stats.standard_error(ratios) if len(ratios) > 1 else 0)

@@ -1,0 +1,101 @@
+"""Takes rounds from a sampler until every comparison among its subjects is finished."""
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from workers.measure.comparison import Comparison
+from workers.measure.stopping import Rule
+from workers.measure.verdict import judge
+from workers.model.results import Verdict
+
+CONTROL_EVERY = 4
+# With nothing to compare against, this many rounds give a mean and its error.
+ROUNDS_ALONE = 10
+
+
+@dataclass(frozen=True)
+class Round:
+    # Nanoseconds a call, by subject and then by turn.
+    turns: Sequence[Sequence[float]]
+    # A second process of the first subject, in the rounds that have one.
+    control: Sequence[float] | None = None
+
+
+class Sampler(Protocol):
+    def sample(self, index: int) -> Round: ...
+
+
+def new_seed() -> int:
+    """A job's first seed. It and its successors have nine digits, since even that length moves a stack."""
+    return random.randrange(10**8, 9 * 10**8)
+
+
+def has_control(index: int) -> bool:
+    return index % CONTROL_EVERY == 0
+
+
+@dataclass
+class Measurement:
+    # Keyed by (baseline, other), as positions among the sampler's subjects.
+    comparisons: dict[tuple[int, int], Comparison]
+    control: Comparison = field(default_factory=Comparison)
+    rounds: list[Round] = field(default_factory=list)
+    seconds: float = 0.0
+    # Set when separate attempts reached verdicts that cannot both be right.
+    contradicted: bool = False
+
+    def add(self, taken: Round) -> None:
+        self.rounds.append(taken)
+        for (base, other), comparison in self.comparisons.items():
+            comparison.add(taken.turns[base], taken.turns[other])
+        if taken.control:
+            self.control.add(taken.turns[0], taken.control)
+
+    def finished(self, rule: Rule) -> bool:
+        if not self.comparisons:
+            return len(self.rounds) >= ROUNDS_ALONE
+        estimates = (each.estimate(rule.alpha, rule.threshold) for each in self.comparisons.values())
+        return all(rule.finished(estimate, len(self.rounds), self.seconds) for estimate in estimates)
+
+
+def measure_attempts(
+    sampler: Sampler, pairs: Sequence[tuple[int, int]], rule: Rule, attempts: int
+) -> Measurement:
+    """Measure afresh several times, and pool the rounds."""
+    pooled = Measurement({pair: Comparison() for pair in pairs})
+    verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in pairs}
+    for _ in range(attempts):
+        attempt = measure(sampler, pairs, rule, len(pooled.rounds))
+        for taken in attempt.rounds:
+            pooled.add(taken)
+        pooled.seconds += attempt.seconds
+        for pair, comparison in attempt.comparisons.items():
+            verdicts[pair].add(judge(comparison.estimate(rule.alpha, rule.threshold), rule.threshold))
+    pooled.contradicted = any(len(seen - {"unsure"}) > 1 for seen in verdicts.values())
+    return pooled
+
+
+def measure(
+    sampler: Sampler,
+    pairs: Sequence[tuple[int, int]],
+    rule: Rule,
+    first_index: int = 0,
+    clock: Callable[[], float] = time.monotonic,
+) -> Measurement:
+    measurement = Measurement({pair: Comparison() for pair in pairs})
+    started = clock()
+    next_look = 1
+    while True:
+        measurement.add(sampler.sample(first_index + len(measurement.rounds)))
+        measurement.seconds = clock() - started
+        count = len(measurement.rounds)
+        if measurement.seconds * (count + 1) / count > rule.budget:
+            return measurement
+        if count >= next_look:
+            if measurement.finished(rule):
+                return measurement
+            # A look costs time in proportion to the rounds, so they thin out.
+            next_look = count + 1 + count // 50
