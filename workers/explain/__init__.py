@@ -1,0 +1,1 @@
+"""Passes that say why a change is faster or slower. They run apart from the timed one."""
