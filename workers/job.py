@@ -1,4 +1,4 @@
-"""One job from start to end: fetch, build, measure. The server's runners and `compare` both call it."""
+"""One job from start to end: fetch, build, measure, explain. Runners and `compare` both call it."""
 
 import threading
 from pathlib import Path
@@ -8,6 +8,8 @@ from workers.build.git.mirror import Mirror, mirror_folder
 from workers.build.parallel import in_parallel
 from workers.build.project import Side, build_side
 from workers.build.workspace import Progress, Workspace
+from workers.explain.context import Context
+from workers.explain.passes import explain
 from workers.keep import keep_workspace
 from workers.languages.program import BrokenProgram, Program
 from workers.languages.registry import program_builder
@@ -19,6 +21,7 @@ from workers.measure.suite_sides import SuiteSides
 from workers.measure.verdict import withhold_controls, withhold_layout
 from workers.model.config import CONFIG_FILE, RepoConfig, parse_config
 from workers.model.errors import JobError
+from workers.model.explain import needs_no_benchmark
 from workers.model.results import RESULTS_FILE, Arm, Failure, Results
 from workers.model.site import Site
 from workers.model.spec import SNIPPET_FILES, JobSpec
@@ -49,24 +52,29 @@ class _Job:
         self._shas: list[str | None] = [None] * len(spec.arms)
         self._sides: list[Side] = []
         self._programs: list[Program] = []
+        self._suite_sides: SuiteSides | None = None
         self._findings = Findings()
+        self._explained: dict[str, object] = {}
 
     def run(self) -> None:
         workspace, spec = self._workspace, self._spec
         self._save_inputs()
         config = parse_config(spec.config)
-        suite = None if spec.snippet else config.choose_suite(spec.options.suite)
+        no_suite = spec.snippet or needs_no_benchmark(spec.options, config)
+        suite = None if no_suite else config.choose_suite(spec.options.suite)
         self._build_sides(config, suite)
         try:
-            if suite is None:
+            if spec.snippet:
                 self._measure_snippet()
-            else:
+            elif suite is not None:
                 self._measure_suite(config, suite)
         finally:
             if spec.options.keep:
                 keep_workspace(workspace, self._sides, self._programs)
         self._findings.rows, notes = withhold_controls(self._findings.rows)
         workspace.notes += notes
+        built = (self._sides, self._programs, self._suite_sides)
+        self._explained = explain(Context(workspace, spec, config, *built, self._findings.rows))
 
     def results(self, failure: Failure | None) -> Results:
         workspace, spec = self._workspace, self._spec
@@ -74,7 +82,7 @@ class _Job:
             workspace.note("measure.without_effect", arguments=" ".join(spec.options.without_effect))
         toolchains = [program.toolchain for program in self._programs] or [""] * len(spec.arms)
         arms = zip(spec.arms, self._shas, toolchains, strict=True)
-        return Results(
+        results = Results(
             arms=tuple(Arm(name=arm.name, sha=sha, toolchain=tool, env=arm.env) for arm, sha, tool in arms),
             rows=tuple(self._findings.rows),
             checks=tuple(self._findings.checks),
@@ -87,6 +95,7 @@ class _Job:
             failure=failure,
             seconds=workspace.seconds,
         )
+        return results.model_copy(update=self._explained)
 
     def _save_inputs(self) -> None:
         spec, out = self._spec, self._workspace.out
@@ -136,7 +145,7 @@ class _Job:
     def _measure_suite(self, config: RepoConfig, name: str) -> None:
         workspace = self._workspace
         with workspace.step("build"):
-            sides = SuiteSides(workspace, self._sides, config, name)
+            sides = self._suite_sides = SuiteSides(workspace, self._sides, config, name)
         with workspace.step("measure"):
             self._findings = measure_command(workspace, sides, self._spec.options)
         if sides.layouts:

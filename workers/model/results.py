@@ -6,6 +6,7 @@ from pydantic import Field
 
 from workers.model.base import Value
 from workers.model.errors import Step
+from workers.model.explain import AsmSummary, ProfileSummary
 
 RESULTS_FILE = "results.json"
 LOG_FILE = "logs/job.log"
@@ -121,6 +122,8 @@ class Results(Value):
     # "allocation" asks for the Gen0, Allocated and Alloc Ratio columns.
     show_columns: tuple[str, ...] = ()
     hide_columns: tuple[str, ...] = ()
+    asm: tuple[AsmSummary, ...] = ()
+    perf: tuple[ProfileSummary, ...] = ()
     notes: tuple[Note, ...] = ()
     failure: Failure | None = None
     # Keyed by step; "build" and "measure" are always there.
