@@ -16,6 +16,7 @@ from typing import Any
 
 MAX_REQUEST_BYTES = 1 << 20
 PR_SET_CHILD_SUBREAPER = 36
+ADDR_NO_RANDOMIZE = 0x40000
 
 
 def start(request: dict[str, Any], descriptors: list[int]) -> int:
@@ -53,8 +54,9 @@ def peak_kilobytes() -> int:
 
 
 def main() -> None:
+    libc = ctypes.CDLL(None)
     # Daemons stay this process's descendants, where the watchdog finds them.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     requests = socket.socket(fileno=0)
     while True:
@@ -65,6 +67,7 @@ def main() -> None:
             os.set_inheritable(descriptor, False)
         answer, *streams = descriptors
         request, own_peak = json.loads(message), peak_kilobytes()
+        libc.personality(ADDR_NO_RANDOMIZE if request["fixed_addresses"] else 0)
         started = time.perf_counter_ns()
         try:
             pid = start(request, streams)

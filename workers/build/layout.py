@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 CACHE_LINE = 64
 PAGE = 4096
+MAX_OFFSET = 8 * PAGE
 MAX_GAP_LINES = 3
 # Input sections by prefix, and the output section that their shuffled group goes before.
 GROUPS = {".text": ".text", ".rodata": ".rodata", ".data": ".data", ".bss": ".bss"}
@@ -60,7 +61,7 @@ def script(sections: Sections, seed: int) -> str:
         members = [(draw, name) for draw, name in places if name.startswith(f"{prefix}.")]
         if not members:
             continue
-        offset = _draw(seed, prefix) % (PAGE // CACHE_LINE) * CACHE_LINE
+        offset = _draw(seed, prefix) % (MAX_OFFSET // CACHE_LINE) * CACHE_LINE
         lines = [f". += {draw % (MAX_GAP_LINES + 1) * CACHE_LINE}; *({name})" for draw, name in members]
         body = "\n".join([f". = ALIGN({PAGE}); . += {offset};", *lines])
         parts.append(f"SECTIONS {{ {prefix}.shuffled : {{\n{body}\n}} }} INSERT BEFORE {before};\n")

@@ -29,6 +29,8 @@ class Command:
     # Added to the session's variables.
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: Path | None = None
+    # Turns address space randomisation off, where the kernel allows that.
+    fixed_addresses: bool = False
 
     @classmethod
     def shell(cls, script: str, env: Mapping[str, str] | None = None) -> "Command":
@@ -102,8 +104,12 @@ class Session:
 
     def spawn(self, command: Command, *streams: int) -> socket.socket:
         """Start a command with `streams` as its descriptors 1, 2 and perhaps 3. Give the result to `wait`."""
-        argv = list(map(str, command.argv))
-        request = {"argv": argv, "env": {**self.env, **command.env}, "cwd": str(command.cwd or self.cwd)}
+        request = {
+            "argv": list(map(str, command.argv)),
+            "env": {**self.env, **command.env},
+            "cwd": str(command.cwd or self.cwd),
+            "fixed_addresses": command.fixed_addresses,
+        }
         answer, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             try:

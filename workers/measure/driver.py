@@ -1,20 +1,23 @@
 """A live process that times one case. The protocol is described in workers.languages.program."""
 
 import os
+import random
 import signal
 import socket
 import struct
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from workers.build.session import Command
 from workers.languages.program import Function, Program
 from workers.model.errors import JobError
 
 CREDENTIALS = struct.Struct("3i")
 MAX_LINE_BYTES = 200
 QUOTED_BYTES = 20_000
+PAGE = 4096
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Driver:
         self._pid = 0
         self._handle: int | None = None
         self._freezes = False
-        command = subject.program.timing_command(subject.function, subject.case, seed)
+        command = _placed(subject.program.timing_command(subject.function, subject.case, seed), seed)
         self._errors = tempfile.TemporaryFile(dir=self._session.spool)  # noqa: SIM115
         self._channel, theirs = socket.socketpair()
         # The kernel then tells the sender's pid as this side of the sandbox knows it.
@@ -154,3 +157,13 @@ class Driver:
         self._errors.seek(max(0, os.fstat(self._errors.fileno()).st_size - QUOTED_BYTES))
         output = self._errors.read(QUOTED_BYTES).decode(errors="replace")
         return SubjectFailedError(self.subject, str(ended), self.subject.program.quote(output))
+
+
+def _placed(command: Command, seed: int) -> Command:
+    """Addresses follow the seed and not the kernel's dice, so a pair shares its luck.
+
+    Random addresses alone make two identical processes differ by several percent. The padding moves the
+    stack; the drivers move the heap.
+    """
+    padding = "." * random.Random(seed).randrange(PAGE)
+    return replace(command, env={**command.env, "BENCHBOT_PADDING": padding}, fixed_addresses=True)

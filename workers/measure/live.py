@@ -14,7 +14,9 @@ from workers.measure.plan import MS, Pace, allow_for_caches, find_pace
 from workers.measure.schedule import Round, has_control
 from workers.model.results import Memory
 
-MIN_ROUND_NS = 16 * MS
+MIN_ROUND_NS = 24 * MS
+# Most rows settle within this many short rounds. Later ones are long enough to repay their start-up.
+SHORT_ROUNDS = 12
 MIN_TURNS = 8
 # Each process makes at least this many timed calls where it can, to meet a slow path on every 20th.
 MIN_CALLS = 24
@@ -58,7 +60,7 @@ class LiveSampler:
             self._start_rounds(index)
         drivers = self._started.pop(index)
         paces = [*self.paces, self.paces[0]][: len(drivers)]
-        turns = self._turns()
+        turns = self._turns(index)
         times: list[list[float]] = [[] for _ in drivers]
         order = list(range(len(drivers)))
         with self._on_one_core(drivers):
@@ -79,7 +81,7 @@ class LiveSampler:
 
     def describe(self) -> str:
         turns = ", ".join(f"{pace.warm} + {pace.calls}" for pace in self.paces)
-        return f"{self._turns()} turns of {turns} calls, on {'all cores' if self.parallel else 'one core'}"
+        return f"{self._turns(0)} turns of {turns} calls, on {'all cores' if self.parallel else 'one core'}"
 
     def close(self) -> None:
         self._open.close()
@@ -112,21 +114,25 @@ class LiveSampler:
         self._start_ns = (time.perf_counter_ns() - began) / len(rosters)
         return [[drivers[number, at] for at in range(len(roster))] for number, roster in enumerate(rosters)]
 
-    def _turns(self) -> int:
-        """Enough turns to repay the processes' start-up, within the share of the budget."""
+    def _turns(self, index: int) -> int:
+        round_ns = max(MIN_ROUND_NS, self._start_ns if index >= SHORT_ROUNDS else 0)
         cycle_ns = sum(pace.turn_ns for pace in self.paces)
         fewest_calls = min(pace.calls for pace in self.paces)
-        wanted = max(MIN_TURNS, MIN_CALLS / fewest_calls, max(MIN_ROUND_NS, self._start_ns) / cycle_ns)
+        wanted = max(MIN_TURNS, MIN_CALLS / fewest_calls, round_ns / cycle_ns)
         return max(1, math.ceil(min(wanted, self._budget_ns * MAX_ROUND_SHARE // cycle_ns)))
 
     def _warm_up(self, drivers: Sequence[Driver], paces: Sequence[Pace], turns: int) -> None:
         # A random number of calls, so that periodic work is not always just missed or just caught.
         phase = self._random.random()
-        for driver, pace in self._random.sample(list(zip(drivers, paces, strict=True)), len(drivers)):
+        order = self._random.sample(list(zip(drivers, paces, strict=True)), len(drivers))
+        for driver, pace in order:
             if not pace.starts_warm:
                 extra = int(phase * min(turns * pace.calls * 5 // 6, MAX_PHASE_CALLS))
                 driver.run(max(1, pace.warm, round(WARM_UP_NS / paces[0].turn_ns * pace.calls)) + extra, 0)
                 driver.freeze_between_requests()
+        # Whoever warmed up first has gone cold again meanwhile.
+        for driver, pace in order if turns >= MIN_TURNS else ():
+            driver.run(pace.calls, 0)
 
     @contextmanager
     def _on_one_core(self, drivers: Sequence[Driver]) -> Iterator[None]:

@@ -20,6 +20,8 @@ THREAD_PROBE_NS = 30 * MS
 REFILL_NS_PER_KILOBYTE = 1500
 MAX_PROBE_NS = 300 * MS
 PROBE_STEPS = 16
+MAX_PROBE_REPEATS = 4
+CHEAP_PROBE_NS = 25 * MS
 SETTLED_WITHIN = 1.03
 
 
@@ -84,7 +86,12 @@ def allow_for_caches(pilots: Sequence[Pilot], paces: Sequence[Pace], parallel: b
 
 def _paced(call_ns: float, refill_ns: float, starts_warm: bool) -> Pace:
     calls = max(1, round(max(TURN_NS, refill_ns) / call_ns))
-    return Pace(call_ns, max(calls // 8, math.ceil(refill_ns / call_ns)), calls, starts_warm)
+    return Pace(call_ns, max(_short_warm(calls), math.ceil(refill_ns / call_ns)), calls, starts_warm)
+
+
+def _short_warm(calls: int) -> int:
+    """Enough to retrain the branch predictors and the nearest caches."""
+    return (calls + 5) // 8
 
 
 def _refill_ns(pilots: Sequence[Pilot], paces: Sequence[Pace], span: float, parallel: bool) -> float:
@@ -92,11 +99,15 @@ def _refill_ns(pilots: Sequence[Pilot], paces: Sequence[Pace], span: float, para
     calls = [max(1, round(max(span / PROBE_STEPS, TURN_NS) / pace.call_ns)) for pace in paces]
     step_ns = [count * pace.call_ns for count, pace in zip(calls, paces, strict=True)]
     best = [[math.inf] * max(4, round(span / step)) for step in step_ns]
-    # Interruptions only add time and rarely strike one step twice.
-    for _ in range(2):
-        for pilot, count, steps in zip(pilots, calls, best, strict=True):
-            steps[:] = [min(old, pilot.run(0, count).duration(parallel)) for old in steps]
-    return max(_slow_start(steps) * step for steps, step in zip(best, step_ns, strict=True))
+    # Interruptions only add time and rarely strike one step twice, so a slow start must keep showing.
+    for repeat in range(MAX_PROBE_REPEATS):
+        for pilot, count, pace, steps in zip(pilots, calls, paces, best, strict=True):
+            for index, old in enumerate(steps):
+                steps[index] = min(old, pilot.run(0 if index else pace.warm, count).duration(parallel))
+        refill_ns = max(_slow_start(steps) * step for steps, step in zip(best, step_ns, strict=True))
+        if repeat and (not refill_ns or span * repeat > CHEAP_PROBE_NS):
+            break
+    return refill_ns
 
 
 def _slow_start(steps: Sequence[float]) -> int:

@@ -1,6 +1,7 @@
 """From measurements to the rows of a report."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,8 +50,8 @@ def compared_row(row: Row, comparison: Comparison, control: Comparison, rule: Ru
     figures = {
         "base": base,
         "value": base * estimate.ratio,
-        "base_error": stats.mean_error(comparison.base),
-        "error": stats.mean_error(comparison.values),
+        "base_error": _error(comparison.base),
+        "error": _error(comparison.values),
         "base_samples": tuple(comparison.base),
         "samples": tuple(comparison.values),
     }
@@ -64,5 +65,11 @@ def compared_row(row: Row, comparison: Comparison, control: Comparison, rule: Ru
 def lone_row(row: Row, samples: Sequence[float], as_base: bool = False) -> Row:
     """A row with figures for one side only."""
     names = ("base", "base_error", "base_samples") if as_base else ("value", "error", "samples")
-    figures = (fmean(samples), stats.mean_error(samples), tuple(samples))
+    figures = (fmean(samples), _error(samples), tuple(samples))
     return row.model_copy(update=dict(zip(names, figures, strict=True)))
+
+
+def _error(samples: Sequence[float]) -> float | None:
+    """Anytime-valid like the ratio's interval, since the data decided when to stop."""
+    margin = stats.anytime_margin(samples, stats.REPORT_ALPHA)
+    return margin if math.isfinite(margin) else None

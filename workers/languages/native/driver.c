@@ -65,8 +65,10 @@ int __wrap_main(int argc, char **argv) {
     int function = atoi(argv[3]);
     fcntl(CHANNEL, F_SETFD, FD_CLOEXEC);
     if (argc == 5) {
-        /* The heap's place within a page is otherwise the same in every process. */
-        held = malloc(16 * (atoll(argv[2]) * 2654435761LL % 251));
+        /* The seed moves small allocations within a page, and large ones by whole pages. */
+        long long draw = atoll(argv[2]) * 2654435761LL;
+        held = malloc(16 * (draw % 251));
+        held = malloc(4096 * (64 + draw % 509));
         benchbot_select(function, atoll(argv[4]));
         serve(function);
     } else {

@@ -33,7 +33,8 @@ def scatter_heap(seed: int) -> list[bytes]:
     for size in (*SMALL_OBJECT_SIZES, 600, 2000):
         seed = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
         held += [bytes(size + 2) for _ in range((seed >> 40) % (4096 // (size + 48) + 2))]
-    return held
+    # Never touched, so it costs no memory, but it moves later arenas and extension modules.
+    return [*held, bytes(4096 * (64 + (seed >> 40) % 509))]
 
 
 def hide_driver_frames(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
