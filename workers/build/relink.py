@@ -14,6 +14,8 @@ from workers.build.untrusted_files import read_text_inside
 from workers.build.workspace import Workspace
 from workers.model.errors import JobError
 
+SEED_VARIABLE = "BENCHBOT_LAYOUT_SEED"
+
 
 class ProjectLayouts:
     """Create it after a first run of the suite, which may itself build.
@@ -24,19 +26,26 @@ class ProjectLayouts:
     def __init__(
         self, workspace: Workspace, sides: Sequence[WritableSide], relink: str | None, run: str, shared: Path
     ) -> None:
-        binaries = [linked_files(side.tree) for side in sides]
+        binaries = [_binaries(side) for side in sides]
         changed = _used_by(run, differing(binaries), {path for arm in binaries for path in arm})
-        self._relinkers = [
+        relinkers = [
             _Relinker(side, [path for path in changed if path in own], relink, shared / f"layout-{number}")
             for number, (side, own) in enumerate(zip(sides, binaries, strict=True))
         ]
+        self.found_code = all(binaries)
         # With identical machine code there is no layout difference to mistake for a change.
-        self.varied = bool(changed) and all(in_parallel(_Relinker.prepare, self._relinkers))
-        self.fixed = bool(changed) and not self.varied
+        self.varied = bool(changed) and all(in_parallel(_Relinker.prepare, relinkers))
+        self.fixed = (bool(changed) and not self.varied) or any(map(_links_out_of_sight, sides))
+        self._relinkers = relinkers if self.varied else []
+        if not self.varied:
+            in_parallel(_Relinker.restore, relinkers)
         workspace.raise_if_stopped()
 
     def apply(self, seed: int) -> None:
-        if self.varied and not all(in_parallel(lambda relinker: relinker.shuffle(seed), self._relinkers)):
+        if any(relinker.overwritten() for relinker in self._relinkers):
+            # The suite's own command links again, so it never runs what was shuffled.
+            self._relinkers, self.varied, self.fixed = [], False, True
+        if not all(in_parallel(lambda relinker: relinker.shuffle(seed), self._relinkers)):
             raise JobError("build", "Linking again with a new layout failed. Add -layout off to do without.")
 
 
@@ -46,8 +55,10 @@ class _Relinker:
         self._paths = paths
         self._relink = relink
         self._script = stem.with_suffix(".ld")
+        self._originals: Path | None = None
         self._sections = layout.Sections((), movable=False)
-        outputs = {side.session.cwd / path for path in paths}
+        self._stamps: list[int | None] = []
+        outputs = {Path(os.path.normpath(side.session.cwd / path)) for path in paths}
         latest = {Path(os.path.normpath(link.output)): link for link in recorded_links(side.root)}
         self._links = [link for output, link in latest.items() if output in outputs]
 
@@ -57,34 +68,69 @@ class _Relinker:
             return True
         if not self._relink and len(self._links) < len(self._paths):
             return False
-        maps = self._script.with_suffix("")
-        if not self._side.session.run(Command(["mkdir", maps]), quiet=True).ok:
+        maps, originals = self._script.with_suffix(""), self._script.with_suffix(".tar")
+        if not (self._run("mkdir", maps) and self._run("tar", "-cPf", originals, "--", *self._paths)):
             return False
+        self._originals = originals
         if not self._link(layout.map_flags(str(maps)), 0):
             return False
         found = [layout.read_map(read_text_inside(maps.parent, file)) for file in maps.glob("*.map")]
         names = tuple(sorted({name for sections in found for name in sections.names}))
-        self._sections = layout.Sections(names, all(sections.movable for sections in found))
+        self._sections = layout.Sections(names, bool(found) and all(sections.movable for sections in found))
+        # A command that takes the seed shuffles in a way of its own.
+        movable = self._sections.movable or SEED_VARIABLE in (self._relink or "")
         before = self._digests()
-        moved = self._sections.movable and self.shuffle(1) and self._digests()
-        return bool(moved and all(old != new for old, new in zip(before, moved, strict=True)))
+        moved = movable and self.shuffle(1) and self._digests()
+        return bool(moved and all(new and old != new for old, new in zip(before, moved, strict=True)))
+
+    def restore(self) -> None:
+        """Put back what the build made. A link that fails removes its output."""
+        if self._originals:
+            self._run("tar", "-xPf", self._originals)
 
     def shuffle(self, seed: int) -> bool:
+        if not self._paths:
+            return True
         # The sandbox can write here too, so whatever has the name is removed, never written through.
         self._script.unlink(missing_ok=True)
         with self._script.open("x") as file:
             file.write(layout.script(self._sections, seed))
-        return self._link(layout.script_flags(str(self._script)), seed)
+        linked = self._link(layout.script_flags(str(self._script)), seed)
+        self._stamps = self._modified()
+        return linked
+
+    def overwritten(self) -> bool:
+        return self._stamps != self._modified()
 
     def _link(self, flags: Sequence[str], seed: int) -> bool:
-        env = {"BENCHBOT_LINKS": "", "BENCHBOT_LAYOUT_SEED": str(seed)}
+        env = {"BENCHBOT_LINKS": "", SEED_VARIABLE: str(seed)}
         commands = [Command([*link.argv, *flags], env, link.cwd) for link in self._links]
         if self._relink:
             commands = [Command.shell(self._relink, {**env, "LDFLAGS": " ".join(flags)})]
         return all(self._side.session.run(command, quiet=True).ok for command in commands)
 
+    def _run(self, *argv: str | Path) -> bool:
+        return self._side.session.run(Command(argv), quiet=True).ok
+
     def _digests(self) -> list[str | None]:
-        return [code_digest(self._side.tree, path) for path in self._paths]
+        return [code_digest(self._side.root, Path("tree", path)) for path in self._paths]
+
+    def _modified(self) -> list[int | None]:
+        files = (self._side.tree / path for path in self._paths)
+        return [file.lstat().st_mtime_ns if file.exists() else None for file in files]
+
+
+def _binaries(side: WritableSide) -> dict[str, str]:
+    """By path from the tree. Python imports the installed copy of an extension, which lies beside it."""
+    installed = linked_files(side.root / "site")
+    return linked_files(side.tree) | {f"../site/{path}": digest for path, digest in installed.items()}
+
+
+def _links_out_of_sight(side: WritableSide) -> bool:
+    """Whether the suite's command linked a program somewhere other than in the tree."""
+    built = set(recorded_links(side.side.root))
+    outputs = (Path(os.path.normpath(link.output)) for link in recorded_links(side.root) if link not in built)
+    return any(not path.is_relative_to(side.session.cwd) and path != Path(os.devnull) for path in outputs)
 
 
 def _used_by(run: str, changed: Sequence[str], linked: set[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The arms of a suite, ready to run its command again and again in new layouts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from workers.build.parallel import in_parallel
 from workers.build.project import Side, writable_copy
@@ -9,6 +10,11 @@ from workers.build.session import Command, Finished
 from workers.build.workspace import Workspace
 from workers.measure.schedule import new_seed
 from workers.model.config import RepoConfig
+from workers.model.errors import JobError
+
+# These link a program of their own each time, and leave none in the tree.
+GO_COMMAND = re.compile(r"\bgo\s+(test|run)\b")
+GO_OWN_FLAGS = re.compile(r"-ldflags|GOFLAGS")
 
 
 class SuiteSides:
@@ -24,22 +30,47 @@ class SuiteSides:
         self._workspace = workspace
         self._relink = config.relink
         self._seed = new_seed()
+        self._shuffles_go = False
+
+    def attempt(
+        self, arm: int, script: str, index: int = 0, quiet: bool = True, env: Mapping[str, str] | None = None
+    ) -> Finished:
+        """Run a shell command on one arm. Arms share the seed of round `index`."""
+        copy, seed = self.copies[arm], self._seed + index
+        go = {"GOFLAGS": f"-vet=off -ldflags=-randlayout={seed}"} if self._shuffles_go else {}
+        variables = {"PYTHONHASHSEED": str(seed), **go, **(env or {}), **copy.side.arm.env}
+        return copy.session.run(Command.shell(script, variables), quiet=quiet)
 
     def run(self, arm: int, script: str, index: int = 0, quiet: bool = True) -> Finished:
-        """Run a shell command on one arm. Arms share the seed of round `index`."""
-        copy = self.copies[arm]
-        env = {"PYTHONHASHSEED": str(self._seed + index), **copy.side.arm.env}
-        return copy.session.check(
-            Command.shell(script, env), "measure", f"The suite {self.name}", quiet=quiet
-        )
+        """Like `attempt`, but a failure ends the job."""
+        finished, session = self.attempt(arm, script, index, quiet), self.copies[arm].session
+        if not finished.ok:
+            message = f"The suite {self.name} {finished.exit} on {session.name}."
+            raise JobError("measure", message, session.quote(finished.output))
+        return finished
 
-    def find_layouts(self) -> None:
-        """Call after a first run on every arm, since the command itself may build."""
-        if self.copies[0].side.recipe.layout and len(self.copies) > 1:
-            self.layouts = ProjectLayouts(
-                self._workspace, self.copies, self._relink, self.suite.run, self.shared
-            )
+    def find_layouts(self, native: bool = False) -> None:
+        """Call after a first run on every arm, since the command itself may build.
+
+        `native` says that the suite measures machine code, whether or not any can be found.
+        """
+        if not self.copies[0].side.recipe.layout or len(self.copies) < 2:
+            return
+        layouts = ProjectLayouts(self._workspace, self.copies, self._relink, self.suite.run, self.shared)
+        if GO_COMMAND.search(self.suite.run):
+            self._shuffles_go = self._go_can_shuffle()
+            layouts.varied |= self._shuffles_go
+            layouts.fixed |= not self._shuffles_go
+        elif native and not layouts.found_code:
+            layouts.fixed = True
+        self.layouts = layouts
 
     def start_round(self, index: int) -> None:
         if self.layouts:
             self.layouts.apply(self._seed + index)
+
+    def _go_can_shuffle(self) -> bool:
+        if GO_OWN_FLAGS.search(self.suite.run) or any("GOFLAGS" in copy.side.arm.env for copy in self.copies):
+            return False
+        script = "go tool link -help 2>&1 | grep -q randlayout && ! go env GOFLAGS | grep -q ."
+        return all(self.attempt(arm, script).ok for arm in range(len(self.copies)))

@@ -1,0 +1,1 @@
+"""The parts of measuring a suite that a benchmark tool runs."""

@@ -1,0 +1,136 @@
+"""A suite with a format: the repository's own benchmark tool, run on every arm in interleaved rounds."""
+
+import time
+from collections.abc import Sequence
+
+from workers.build.workspace import Workspace
+from workers.formats.series import Key, Series
+from workers.measure import selection
+from workers.measure.comparison import Comparison
+from workers.measure.rows import Findings, save_turns
+from workers.measure.stats import row_alpha
+from workers.measure.stopping import Rule
+from workers.measure.suite.command_line import CommandLine, search_words
+from workers.measure.suite.rounds import Rounds
+from workers.measure.suite.runs import Run, ToolRuns
+from workers.measure.suite.tally import Tally
+from workers.measure.suite.tools import TOOLS, Tool
+from workers.measure.suite_sides import SuiteSides
+from workers.model.errors import JobError
+from workers.model.spec import Options
+
+
+def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options) -> Findings:
+    end = time.monotonic() + workspace.site.limits.measure_seconds
+    command, narrowing, first_runs = _first_runs(workspace, sides, options)
+    arms = [copy.side.arm.name for copy in sides.copies]
+    for arm, run in zip(arms, first_runs, strict=True):
+        if run.bad_exit:
+            workspace.note("suite.bad_exit", arm=arm, ending=run.bad_exit)
+    chosen = _choose(first_runs, options)
+    against = options.ratio and selection.find_axis(options.ratio, (item.params for item in chosen))
+    reported = [run.series for run in first_runs]
+    tallies = [Tally(family, reported) for family in _families(chosen, against)]
+    if not any(tally.subjects for tally in tallies):
+        problems = "\n".join(f"{item.own_name} {item.problem}" for item in chosen[:10])
+        raise JobError("measure", f"Every benchmark of {sides.name} failed or was skipped.", problems)
+
+    sides.find_layouts(native=command.tool.native)
+    alpha = row_alpha(sum(len(tally.pairs) for tally in tallies))
+    rule = Rule(options.threshold_percent / 100, alpha, options.budget_seconds)
+    run_tool = ToolRuns(workspace, sides, command).run
+    rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
+    rounds.measure(tallies, first_runs, options.attempts, end - time.monotonic())
+
+    findings = Findings(controls=_typical_control(tallies))
+    controls = {selection.label(item.name, item.params) for item in _matching(options.controls, chosen)}
+    for tally in tallies:
+        _save(workspace, tally, arms)
+        for row in tally.rows(arms, rule, against):
+            is_control = selection.label(row.name, row.params) in controls
+            findings.rows.append(row.model_copy(update={"control": is_control}))
+    if rounds.out_of_time:
+        workspace.note("suite.out_of_time", minutes=workspace.site.limits.measure_seconds / 60)
+    if any(row.verdict == "unsure" for row in findings.rows) and not rounds.filtering and len(tallies) > 1:
+        workspace.note("suite.unfiltered")
+    return findings
+
+
+def _first_runs(
+    workspace: Workspace, sides: SuiteSides, options: Options
+) -> tuple[CommandLine, list[str], list[Run]]:
+    """Find out what the suite holds. Returns the command that worked, and the flags it selected with."""
+    tool = TOOLS.get(sides.suite.format or "")
+    if tool is None:
+        known = ", ".join(TOOLS)
+        raise JobError("config", f"There is no format called {sides.suite.format}. The formats are: {known}.")
+    command = CommandLine(sides.suite.run, tool)
+    workspace.report(f"{sides.name}, first run")
+
+    def run_all(line: CommandLine, narrowing: Sequence[str]) -> list[Run]:
+        flags = [*line.pace(tool.seconds[0]), *narrowing]
+        runs = ToolRuns(workspace, sides, line)
+        return [runs.run(arm, flags, keep=True) for arm in range(len(sides.copies))]
+
+    words = search_words([*options.filters, *options.controls], tool.search_by_prefix)
+    if options.filters and words and tool.search and command.takes_flags:
+        narrowing = tool.search(words)
+        runs = run_all(command, narrowing)
+        if all(_matching(options.filters, list(run.series.values())) for run in runs):
+            return command, narrowing, runs
+    runs = run_all(command, [])
+    if all(run.failure for run in runs) and command.takes_flags and command.pace(1):
+        command = CommandLine(command.run, Tool(suffix=tool.suffix, native=tool.native))
+        runs = run_all(command, [])
+        if not any(run.failure for run in runs):
+            workspace.note("suite.flags_refused")
+    for run in reversed(runs):
+        if run.failure:
+            raise run.failure
+    return command, [], runs
+
+
+def _matching(patterns: Sequence[str], series: Sequence[Series]) -> list[Series]:
+    return [item for item in series if selection.matches(patterns, item.name, item.params, [item.own_name])]
+
+
+def _choose(first_runs: Sequence[Run], options: Options) -> list[Series]:
+    """Every benchmark that --filter wants, once, in the last arm's order."""
+    found: dict[Key, Series] = {}
+    for run in reversed(first_runs):
+        for key, item in run.series.items():
+            if key not in found or found[key].problem:
+                found[key] = item
+    chosen = list(found.values())
+    for option, patterns in (("--filter", options.filters), ("-control", options.controls)):
+        if patterns and not _matching(patterns, chosen):
+            raise selection.no_match(option, patterns, (item.name for item in chosen))
+    return _matching([*options.filters, *options.controls], chosen) if options.filters else chosen
+
+
+def _families(chosen: Sequence[Series], against: tuple[str, str] | None) -> list[list[Series]]:
+    families = {index: [item] for index, item in enumerate(chosen)}
+    if against:
+        cases = [(repr((item.name, item.metric, item.unit)), item.params) for item in chosen]
+        pairs = selection.pivot_pairs(cases, against)
+        if not pairs:
+            raise JobError("config", f"-ratio finds no benchmarks that differ only in {against[0]}.")
+        for base, other in pairs:
+            families[base] += families.pop(other)
+    return list(families.values())
+
+
+def _typical_control(tallies: Sequence[Tally]) -> list[Comparison]:
+    """The median, since the worst of hundreds says more about their number than about the machine."""
+    timed = (tally for tally in tallies if tally.family[0].metric in ("time", "throughput"))
+    controls = sorted(
+        (each.pooled.control for each in timed if each.pooled.control.base), key=Comparison.scatter
+    )
+    return controls[len(controls) // 2 :][:1]
+
+
+def _save(workspace: Workspace, tally: Tally, arms: Sequence[str]) -> None:
+    items = {item.key: item.model_dump(include={"name", "params", "metric", "unit"}) for item in tally.family}
+    save_turns(workspace.out, [{**items[key], "arm": arms[arm]} for key, arm in tally.subjects], tally.pooled)
+    if tally.pooled.contradicted:
+        workspace.note("measure.attempts_disagree", name=tally.family[0].own_name)
