@@ -18,7 +18,8 @@ class Emulated(StrEnum):
 
 def runner(
     label: Annotated[
-        list[str] | None, typer.Option(help="A label to offer besides the detected ones. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="A label to offer besides the detected ones. Repeatable."),
     ] = None,
     emulate: Annotated[
         Emulated | None, typer.Option(help="Cross-compile for this architecture and run under qemu.")
@@ -31,7 +32,8 @@ def runner(
         bool, typer.Option("--allow-network", help="Give `setup` the network when the config asks for it.")
     ] = False,
     allow_host: Annotated[
-        list[str] | None, typer.Option(help="A host besides the forge that a job may fetch from. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Another host for submodules and LFS files. Repeatable."),
     ] = None,
     allow_profiling: Annotated[
         bool, typer.Option("--allow-profiling", help="Let jobs run a profiler.")
@@ -39,9 +41,13 @@ def runner(
     exit_when_idle: Annotated[
         bool, typer.Option("--exit-when-idle", help="Exit after --idle-seconds with no job.")
     ] = False,
-    idle_seconds: Annotated[float, typer.Option(min=0, help="How long --exit-when-idle waits.")] = 60,
+    idle_seconds: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long --exit-when-idle waits.")
+    ] = 60,
 ) -> None:
     """Take jobs from a server and measure them on this machine."""
+    from pydantic import AnyHttpUrl
+
     from app.settings import RunnerSettings
     from workers.build.sandbox import sandbox_problem
     from workers.job import run_job
@@ -56,8 +62,10 @@ def runner(
     settings = RunnerSettings()
     if settings.runner_token is None:
         refuse("Set BENCHBOT_RUNNER_TOKEN. On the server, `benchbot token create NAME` prints one.")
-    if not settings.server_url.startswith(("http://", "https://")):
-        refuse("BENCHBOT_SERVER_URL must start with https:// or http://.")
+    try:
+        server_url = str(AnyHttpUrl(settings.server_url))
+    except ValueError:
+        refuse("BENCHBOT_SERVER_URL must be an address such as https://bench.example.org.")
     if not no_sandbox and (problem := sandbox_problem()):
         refuse(
             f"There is no working sandbox: {problem}", "Fix that, or pass --no-sandbox for trusted code only."
@@ -79,7 +87,7 @@ def runner(
         allowed_hosts=tuple(allow_host or ()),
         allow_profiling=allow_profiling,
     )
-    client = ServerClient(settings.server_url, settings.runner_token.get_secret_value().strip())
+    client = ServerClient(server_url, settings.runner_token.get_secret_value().strip())
     hello = Hello(labels=tuple(sorted(labels)), machine=machine)
     worker = Runner(client, hello, site, run_job, celery_config(settings.broker_url, settings.data_dir))
 

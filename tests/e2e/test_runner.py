@@ -106,7 +106,7 @@ def test_cancelling_ends_the_build_and_ctrl_c_gives_the_job_back(fleet, pull):
     ("options", "settings", "cause"),
     [
         ([], {"BENCHBOT_RUNNER_TOKEN": ""}, "Set BENCHBOT_RUNNER_TOKEN"),
-        ([], {"BENCHBOT_SERVER_URL": "127.0.0.1"}, "must start with https://"),
+        ([], {"BENCHBOT_SERVER_URL": "127.0.0.1"}, "must be an address"),
         ([], {"PATH": ""}, "bubblewrap (bwrap) is not installed"),
         (["--no-sandbox", "--label", "a/b"], {}, "'a/b' is not a label"),
     ],

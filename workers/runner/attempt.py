@@ -16,12 +16,19 @@ from workers.model.results import LOG_FILE, Failure, Results
 from workers.model.site import Site
 from workers.model.spec import JobSpec
 from workers.runner.archive import write_archive
-from workers.runner.client import NotOursError, RejectedError, ServerClient, ServerError, persist
+from workers.runner.client import (
+    NotOursError,
+    RejectedError,
+    ServerClient,
+    ServerError,
+    UnreachableError,
+    persist,
+)
 from workers.runner.heartbeat import Pulse
 
 Engine = Callable[[JobSpec, Site, Path, Callable[[str, str], None], threading.Event], Results]
 
-# After these, the server's sweep offers the job again.
+# How long to keep trying while the server is unreachable.
 CLAIM_SECONDS = 60
 DELIVERY_SECONDS = 30 * 60
 
@@ -38,7 +45,8 @@ class Attempt:
         self._engine = engine
         self._lease = secrets.token_urlsafe(24)
         self._folder = site.data_dir / "outgoing"
-        self._out = self._folder / "out"
+        # A name of its own, so that nothing left by another job can get into this one's zip.
+        self._out = self._folder / secrets.token_hex(8)
         self._stop = threading.Event()
         self._wanted = True
 
@@ -75,15 +83,18 @@ class Attempt:
     def _work(self, claim: Claim, pulse: Pulse) -> Finish:
         site, archive = replace(self._site, git_token=claim.git_token), self._folder / "artifact.zip"
         try:
-            self._out.mkdir(parents=True, exist_ok=True)
+            self._out.mkdir(parents=True)
             self._engine(claim.spec, site, self._out, pulse.progress, self._stop)
             pulse.progress("upload", "")
             write_archive(self._out, archive, claim.max_artifact_bytes)
             self._deliver(partial(self._client.upload, self.job_id, self._lease, archive))
         except JobCancelledError:
             return Finish(give_back=True)
-        except RejectedError as error:
-            return Finish(failure=Failure(step="upload", message="The zip was refused.", excerpt=str(error)))
+        except (RejectedError, UnreachableError) as error:
+            if self._stop.is_set():
+                return Finish(give_back=True)
+            message = "The server did not take the zip."
+            return Finish(failure=Failure(step="upload", message=message, excerpt=str(error)))
         except ServerError:
             raise
         except Exception as error:

@@ -82,8 +82,8 @@ class ServerClient:
         headers = {"Content-Type": kind} | ({protocol.LEASE_HEADER: lease} if lease else {})
         try:
             response = self._http.request(method, path, content=content, headers=headers, timeout=seconds)
-        except httpx.TransportError as error:
-            raise UnreachableError(f"{self.url} did not answer: {error or type(error).__name__}") from error
+        except httpx.RequestError as error:
+            raise UnreachableError(f"{self.url} did not answer: {error!r}") from error
         status = response.status_code
         if response.is_success:
             return response.content

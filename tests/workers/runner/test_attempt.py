@@ -70,12 +70,14 @@ def test_a_job_can_be_given_back(attempt, engine, server):
     assert server.finishes == [Finish(give_back=True)]
 
 
-def test_a_refused_zip_is_a_failure(attempt, engine, server):
-    server.statuses["artifact"] = [413]
+@pytest.mark.parametrize("status", [413, 507])
+def test_a_zip_that_never_arrives_is_a_failure(attempt, engine, server, monkeypatch, status):
+    monkeypatch.setattr("workers.runner.attempt.DELIVERY_SECONDS", 0)
+    server.statuses["artifact"] = [status]
     engine.proceed.set()
     attempt.run("pool")
     assert server.finishes[0].failure.step == "upload"
-    assert "413" in server.finishes[0].failure.excerpt
+    assert str(status) in server.finishes[0].failure.excerpt
 
 
 @pytest.mark.parametrize(
