@@ -18,6 +18,7 @@ from workers.measure.command_suite import measure_command
 from workers.measure.rows import Findings
 from workers.measure.snippet import measure_snippet
 from workers.measure.suite_sides import SuiteSides
+from workers.measure.tool_suite import measure_tool_suite
 from workers.measure.verdict import withhold_controls, withhold_layout
 from workers.model.config import CONFIG_FILE, RepoConfig, parse_config
 from workers.model.errors import JobError
@@ -147,7 +148,8 @@ class _Job:
         with workspace.step("build"):
             sides = self._suite_sides = SuiteSides(workspace, self._sides, config, name)
         with workspace.step("measure"):
-            self._findings = measure_command(workspace, sides, self._spec.options)
+            measure = measure_tool_suite if sides.suite.format else measure_command
+            self._findings = measure(workspace, sides, self._spec.options)
         if sides.layouts:
             self._allow_for_layout(sides.layouts.varied, sides.layouts.fixed)
 
