@@ -32,6 +32,8 @@ def render_page(prose: Prose) -> str:
 def _table(section: Section) -> dict[str, object]:
     table = section.table
     lines = section.changed + [line for line in table.lines if not line.changed]
+    compared = any(column.kind == "Ratio" for column in section.columns)
+    cells = [section.cells(line) for line in lines]
     ranks = {axis: {value: rank for rank, value in enumerate(values)} for axis, values in table.axes.items()}
     positions = {axis: position for position, axis in enumerate(table.axes)}
     contenders = {name: position for position, name in enumerate(table.contenders)}
@@ -53,10 +55,12 @@ def _table(section: Section) -> dict[str, object]:
             {
                 "title": printable(column.title),
                 "numeric": column.numeric,
-                "texts": [column.text(line) for line in lines],
+                # A phone shows these only in an opened row.
+                "detail": compared and column.numeric and column.kind != "Ratio",
+                "texts": [found[position] for found in cells],
                 "keys": column.key and [column.key(line) for line in lines],
             }
-            for column in section.columns
+            for position, column in enumerate(section.columns)
         ],
         "lines": [entry(line) for line in lines],
     }

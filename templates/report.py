@@ -1,5 +1,6 @@
 """One target's report: its headline, its Markdown within a size limit, and its files."""
 
+import re
 import sys
 from bisect import bisect_right
 from collections.abc import Callable
@@ -21,6 +22,8 @@ CELL_LIMIT = 200
 # The prose gives up its details before the tables fall below this many lines.
 _FEWEST_LINES = 5
 _SHORTEST_LINE = len("| a |\n")
+# Most cells, which need no escaping.
+_is_number = re.compile(r"[\d,. ±–]{1,50}[nµm]?s?").fullmatch
 
 
 def render_headline(results: Results) -> str:
@@ -82,6 +85,8 @@ class _Report:
 
     def _line(self, section: Section, line: Line) -> Markup:
         if id(line) not in self.rendered:
-            cells = " | ".join([self.escape(column.text(line)) for column in section.columns])
+            cells = " | ".join(
+                [cell if _is_number(cell) else self.escape(cell) for cell in section.cells(line)]
+            )
             self.rendered[id(line)] = Markup(f"| {cells} |")
         return self.rendered[id(line)]

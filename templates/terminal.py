@@ -26,12 +26,16 @@ _STYLES = {0: "bold red", 1: "red", 2: "green", 3: "yellow"}
 
 def print_report(results: Results, console: Console) -> None:
     width = console.width if console.is_terminal else _UNWRAPPED
+
+    def encodable(text: str) -> str:
+        return text.encode(console.encoding, "replace").decode(console.encoding)
+
     for part in _parts(Prose(View(results)), width):
         if not part:
             continue
         renderable = Markdown(part.replace(BREAK, ""), hyperlinks=False) if isinstance(part, str) else part
         lines = [
-            Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            Text.assemble(*((encodable(segment.text), segment.style or "") for segment in line))
             for line in console.render_lines(renderable, console.options.update_width(width), pad=False)
         ]
         for line in lines:
@@ -62,8 +66,11 @@ def _fitting(columns: list[Column], lines: list[Line], width: int) -> Iterator[l
     names = list(takewhile(lambda column: not column.numeric, columns))
     # Long names wrap.
     room = width + 2 - min(sum(map(needs, names)), width // 2)
+    rest = columns[len(names) :]
+    if sum(map(needs, rest)) > room:
+        rest.sort(key=lambda column: column.kind == "99% interval")
     group: list[Column] = []
-    for column in columns[len(names) :]:
+    for column in rest:
         if group and sum(map(needs, [*group, column])) > room:
             yield names + group
             group = []

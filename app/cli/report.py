@@ -1,5 +1,6 @@
 """`benchbot report`."""
 
+import gc
 import os.path
 from itertools import takewhile
 from pathlib import Path
@@ -44,6 +45,9 @@ def report(
     options = _options(context, flags)
     if out and (clash := [path for path in paths if _same(path, out) or _same(path, out / RESULTS_FILE)]):
         context.fail(f"--out would write {RESULTS_FILE} over or into {clash[0]}. Choose another folder.")
+    # Nothing here is garbage, and looking for some takes a quarter of a large report's time.
+    gc.disable()
+    context.call_on_close(gc.enable)
     try:
         results = _compare(paths, options)
         if out:

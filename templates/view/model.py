@@ -1,7 +1,7 @@
 """The view that the report's templates are given."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from templates.view.columns import Column, bound, build_columns
@@ -21,6 +21,12 @@ class Section:
 
     table: Table
     results: Results
+    _cells: dict[int, list[str]] = field(default_factory=dict)
+
+    def cells(self, line: Line) -> list[str]:
+        if id(line) not in self._cells:
+            self._cells[id(line)] = [column.text(line) for column in self.columns]
+        return self._cells[id(line)]
 
     @cached_property
     def columns(self) -> list[Column]:

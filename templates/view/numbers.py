@@ -11,6 +11,7 @@ _SCALES = {
 }
 _POWER = re.compile(r"2\^(\d{1,3})(?: = \d+)?")
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?) ?(?:([kmg])i?b?|b)?", re.IGNORECASE)
+_WHOLE = re.compile(r"([1-9]\d{0,39})(?:\.0+)?")
 _SMALLEST_POWER_SHOWN = 1024
 _LONGEST_NUMBER = 40
 
@@ -55,8 +56,8 @@ def percent(fraction: float) -> str:
 def parameter(value: str) -> str:
     if power := _POWER.fullmatch(value):
         return f"2^{power[1]}"
-    if value.isdecimal() and len(value) < _LONGEST_NUMBER and not value.startswith("0"):
-        number = int(value)
+    if whole := _WHOLE.fullmatch(value):
+        number = int(whole[1])
         if number >= _SMALLEST_POWER_SHOWN and number.bit_count() == 1:
             return f"2^{number.bit_length() - 1}"
     return value
@@ -76,8 +77,8 @@ def _ratio_places(value: float) -> int:
 
 
 def _places(value: float, digits: int) -> int:
-    return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if 0 < abs(value) < math.inf else 0
+    return min(max(0, digits - 1 - math.floor(math.log10(abs(value)))), 8) if 0 < abs(value) < math.inf else 0
 
 
 def _round_up(value: float, places: int) -> float:
-    return float(-(-round(value * 10**places, 6) // 1) / 10**places)
+    return float(math.ceil(round(value * 10**places, 6)) / 10**places) if abs(value) < 1e15 else value

@@ -11,7 +11,7 @@ ARM_AXIS = "Arm"
 
 def cost(row: Row) -> float | None:
     """The ratio, turned so that above 1 is worse."""
-    if row.ratio is None or row.ratio <= 0:
+    if row.ratio is None or not 1e-150 < row.ratio < 1e150:
         return None
     return 1 / row.ratio if row.higher_is_better else row.ratio
 

@@ -31,7 +31,20 @@ def parse_number(text: str, mark: str | None) -> float:
     if not _SHAPES[mark or "."].fullmatch(bare) or not any(map(str.isdigit, bare)):
         written = " with a decimal comma, like the others" if mark == "," else ""
         raise ValueError(f"the value {text[:40]!r} is not a number{written}")
-    return float(bare.replace(".", "").replace(",", ".") if mark == "," else bare.replace(",", ""))
+    return float(_with_point(bare, mark))
+
+
+def canonical(text: str, mark: str | None) -> str:
+    """One spelling for 1000, 1,000 and 1000.0. Other zeros stay, since version 3.10 is not 3.1."""
+    bare = _bare(text)
+    if bare.isdecimal() or not _SHAPES[mark or "."].fullmatch(bare):
+        return bare
+    whole, _, fraction = _with_point(bare, mark).partition(".")
+    return f"{whole}.{fraction}" if fraction.strip("0") else whole
+
+
+def _with_point(bare: str, mark: str | None) -> str:
+    return bare.replace(".", "").replace(",", ".") if mark == "," else bare.replace(",", "")
 
 
 def _bare(text: str) -> str:

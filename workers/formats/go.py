@@ -15,7 +15,7 @@ _STOPPED = re.compile(r"--- (FAIL|SKIP): (Benchmark\S*)")
 _DIRECTION = re.compile(r"Unit (\S+) .*\bbetter=(higher|lower)")
 _PROCESS_EDGE = re.compile(r"goos: |PASS$|FAIL\b|ok\s")
 _PROCS = re.compile(r"-\d+$")
-_STANDARD_UNITS = ("ns/op", "MB/s", "B/op", "allocs/op")
+_STANDARD_UNITS = ("ns/op", "sec/op", "MB/s", "B/op", "allocs/op")
 
 
 @dataclass
@@ -117,7 +117,9 @@ def _series(
         yield series(name, params, "ns", problem=found.problem, **names)
         return
     for unit, processes in found.samples.items():
-        item = series(name, params, unit, processes.values(), **names)
+        # A custom metric in "ms" is not the benchmark's time.
+        custom = {} if unit in _STANDARD_UNITS else {"metric": unit}
+        item = series(name, params, unit, processes.values(), **names, **custom)
         yield (
             item.model_copy(update={"higher_is_better": better[unit] == "higher"}) if unit in better else item
         )

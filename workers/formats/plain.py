@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from workers.formats.decimals import decimal_mark, parse_number
+from workers.formats.decimals import canonical, decimal_mark, parse_number
 from workers.formats.document import Document, Format
 from workers.formats.series import Series, merge, series
 
@@ -95,6 +95,8 @@ def _json_records(document: Document) -> Iterator[Record]:
 
 def _read(records: list[Record]) -> list[Series]:
     mark = decimal_mark(value for _, fields in records if isinstance(value := fields.get("value"), str))
+    if len(records) > 1 and _is_total(records[-1][1]) and records[0][1].get("unit"):
+        records = records[:-1]
     found = []
     for place, fields in records:
         try:
@@ -104,6 +106,11 @@ def _read(records: list[Record]) -> list[Series]:
     return merge(found, one_process=True)
 
 
+def _is_total(fields: dict[str, Any]) -> bool:
+    """A spreadsheet's sum, which unlike a benchmark of that name has no unit."""
+    return str(fields.get("name")).lower() in ("total", "sum") and not fields.get("unit")
+
+
 def _series(fields: dict[str, Any], mark: str | None) -> Series:
     if missing := [title for title in REQUIRED if title not in fields]:
         raise ValueError(f"there is no {missing[0]}; the columns name, value and unit are needed")
@@ -111,13 +118,15 @@ def _series(fields: dict[str, Any], mark: str | None) -> Series:
     if name is None or not (name := str(name).strip()):
         raise ValueError("the name is empty")
     params = {axis: found for axis, found in fields.items() if found not in (None, "")}
+    # A file that went through a spreadsheet still matches one that did not.
+    identity = repr((name, sorted((axis, canonical(str(found), mark)) for axis, found in params.items())))
     if str(value).strip().lower() in _NO_VALUE:
-        return series(name, params, str(unit or ""), problem="skipped")
+        return series(name, params, str(unit or ""), identity=identity, problem="skipped")
     samples = [
         sample if type(sample) in (int, float) else parse_number(str(sample), mark)
         for sample in (value if isinstance(value, list) else [value])
     ]
-    return series(name, params, str(unit or ""), [samples])
+    return series(name, params, str(unit or ""), [samples], identity=identity)
 
 
 CSV = Format("csv", lambda found: _header(found) is not None, lambda found: _read(list(_csv_records(found))))

@@ -28,7 +28,7 @@ function drawOverview(canvas, lines, scale) {
   pen.fillStyle = muted;
   for (const tick of scale.ticks) {
     pen.globalAlpha = 1;
-    pen.fillText(`${tick.toPrecision(3)}x`, 0, y(tick) + 4);
+    pen.fillText(`${tick < 0.1 ? tick.toPrecision(2) : tick.toFixed(2)}x`, 0, y(tick) + 4);
     pen.globalAlpha = tick === 1 ? 0.8 : 0.25;
     pen.fillRect(left, y(tick), width - left, 1);
   }

@@ -34,6 +34,10 @@ function sorted(lines, column, direction) {
     (keys[a] === null) - (keys[b] === null) || direction * (keys[a] - keys[b])));
 }
 
+function classOf(column) {
+  return `${column.numeric ? "number" : ""} ${column.detail ? "detail" : ""}`;
+}
+
 function showComparison(root, table) {
   const find = (selector) => root.querySelector(selector);
   const compared = table.lines.some((line) => line.rows.some((row) => row.ratio));
@@ -42,18 +46,24 @@ function showComparison(root, table) {
   let [ordered, lines, start] = [table.lines, table.lines, 0];
   let scale, lineAt;
 
+  function opened(line) {
+    const details = table.columns.filter((column) => column.detail)
+      .map((column) => element("p", { class: "narrow-only" }, `${column.title}: ${column.texts[line.index]}`));
+    return element("div", {}, ...details, samplePlots(table, line));
+  }
+
   function tableRow(line) {
     const verdicts = line.rows.map((row) => row.verdict);
     const tone = ["slower", "faster"].find((verdict) => verdicts.includes(verdict)) ?? "";
-    const cells = table.columns.map(({ numeric, texts }) => (
-      element("td", { class: numeric ? "number" : "" }, element("span", {}, texts[line.index]))));
-    if (compared) cells.push(element("td", {}, ...line.rows.map((row) => intervalBar(row, scale))));
+    const cells = table.columns.map((column) => (
+      element("td", { class: classOf(column) }, element("span", {}, column.texts[line.index]))));
+    if (compared) cells.push(element("td", { class: "detail" }, ...line.rows.map((row) => intervalBar(row, scale))));
     const row = element("tr", { class: `line ${tone}`, tabindex: 0, "aria-expanded": false }, ...cells);
     row.onclick = () => {
       const open = row.ariaExpanded === "true";
       row.ariaExpanded = !open;
       if (open) row.nextSibling.remove();
-      else row.after(element("tr", { class: "samples" }, element("td", { colspan: cells.length }, samplePlots(table, line))));
+      else row.after(element("tr", { class: "samples" }, element("td", { colspan: cells.length }, opened(line))));
     };
     row.onkeydown = (event) => event.key === "Enter" && row.click();
     return row;
@@ -84,7 +94,7 @@ function showComparison(root, table) {
   }
 
   function heading(column) {
-    const cell = element("th", { class: column.numeric ? "number" : "" }, element("button", {}, column.title));
+    const cell = element("th", { class: classOf(column) }, element("button", {}, column.title));
     cell.onclick = () => {
       const ascending = cell.ariaSort !== "ascending";
       for (const other of cell.parentElement.children) other.ariaSort = null;
@@ -95,7 +105,7 @@ function showComparison(root, table) {
     return cell;
   }
 
-  find(".rows thead").append(element("tr", {}, ...table.columns.map(heading), ...(compared ? [element("td")] : [])));
+  find(".rows thead").append(element("tr", {}, ...table.columns.map(heading), ...(compared ? [element("td", { class: "detail" })] : [])));
   find(".overview").hidden = !compared;
   find(".filter").oninput = find(".only-changed").onchange = refresh;
   find(".previous").onclick = () => turnTo(start - PAGE);
