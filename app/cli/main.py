@@ -2,8 +2,41 @@
 
 import typer
 
-cli = typer.Typer(no_args_is_help=True, add_completion=False)
+from app.cli.compare import COMMENT_FLAGS, compare
+from app.cli.demo import demo
+from app.cli.parse import parse
+from app.cli.report import report
+from app.cli.runner import runner
+from app.cli.serve import serve
+from app.cli.token import token
+
+# Plain help, because Rich's takes longer to import than the rest takes to run.
+cli = typer.Typer(
+    help="Benchmark a pull request against its base.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+# The grammar reads what Typer does not know, from `context.args`.
+_TAKES_COMMENT_FLAGS = {"ignore_unknown_options": True, "allow_extra_args": True}
+
+cli.command()(demo)
+cli.command(
+    context_settings=_TAKES_COMMENT_FLAGS,
+    options_metavar="[SNIPPET_FILE] [OPTIONS] [COMMENT FLAGS]",
+    epilog=COMMENT_FLAGS,
+)(compare)
+cli.command(context_settings=_TAKES_COMMENT_FLAGS, options_metavar="FILE [FILE] [OPTIONS]")(report)
+cli.command()(parse)
+cli.command()(serve)
+cli.command()(runner)
+cli.add_typer(token, name="token")
 
 
 def main() -> None:
-    cli()
+    cli(prog_name="benchbot")
+
+
+if __name__ == "__main__":
+    main()

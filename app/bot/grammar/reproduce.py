@@ -4,17 +4,19 @@ import shlex
 from collections.abc import Sequence
 
 from app.bot.grammar.options import OPTIONS
+from workers.model.config import CONFIG_FILE
 from workers.model.spec import SNIPPET_FILES, ArmSpec, Commit, JobSpec, Options
 
 REPRODUCE_FILE = "reproduce.sh"
 
 
 def reproduce_command(spec: JobSpec) -> str:
-    """To be run in a clone that has the commits, with the snippet saved under its name in the zip."""
+    """To be run in a clone that has the commits, with the zip's snippet and config at hand."""
     snippet = [SNIPPET_FILES[spec.snippet.language]] if spec.snippet else []
     runtimes = list(dict.fromkeys(arm.runtime for arm in spec.arms if arm.runtime))
     words = [*snippet, *_commits(spec.arms), *_flag("--runtimes", runtimes), *_variables(spec.arms)]
-    return shlex.join(["benchbot", "compare", *words, *_options(spec.options)])
+    config = ["--config", CONFIG_FILE.removeprefix(".")] if spec.config else []
+    return shlex.join(["benchbot", "compare", *words, *config, *_options(spec.options)])
 
 
 def _commits(arms: Sequence[ArmSpec]) -> list[str]:
