@@ -54,6 +54,7 @@ def _per_call(totals: list[float], counts: list[float]) -> list[float]:
 def _console(text: str) -> list[Series]:
     found = []
     previous = ""
+    running = False
     for number, line in enumerate(_COLOUR.sub("", text).splitlines(), 1):
         sign = _SIGN.search(line)
         if sign and not line[sign.end() :].startswith(("+", "-", "−")):
@@ -62,7 +63,10 @@ def _console(text: str) -> list[Series]:
                 raise ValueError(f"line {number} is cut short")
             # A long name has a line of its own.
             found.append(_series(line[: sign.start()].strip() or previous, times[2], [float(times[1])]))
+        running = not sign and (running or line.startswith("Benchmarking "))
         previous = line.strip()
+    if running:
+        raise ValueError("it is cut short: the last benchmark has no time")
     return merge(found, one_process=True)
 
 

@@ -51,7 +51,7 @@ def read(document: Document) -> list[Series]:
 def _parse(text: str) -> list[_Benchmark]:
     benchmarks: dict[tuple[str, str], _Benchmark] = {}
     package, name, process = "", "", 0
-    units = set(_STANDARD_UNITS)
+    units: list[str] = []
     lines = text.splitlines()
     for number, line in enumerate(lines, 1):
         fields = line.split()
@@ -62,8 +62,7 @@ def _parse(text: str) -> list[_Benchmark]:
         measured = _measurements(fields) if name else {}
         if not named and "ns/op" not in measured:
             measured = {}
-        unfinished = number == len(lines) and not text.endswith("\n")
-        if named and unfinished and not (measured and fields[-1] in units):
+        if number == len(lines) and not text.endswith("\n") and _is_cut(line, list(measured), units):
             raise ValueError(f"it is cut short in line {number}")
         if stopped := _STOPPED.search(line):
             found = benchmarks.setdefault((package, stopped[2]), _Benchmark(package, stopped[2]))
@@ -79,11 +78,18 @@ def _parse(text: str) -> list[_Benchmark]:
             found = benchmarks.setdefault((package, name), _Benchmark(package, name))
             for unit, value in measured.items():
                 found.samples.setdefault(unit, {}).setdefault(process, []).append(value)
-            units.update(measured)
-            name = ""
+            name, units = "", list(measured)
     # A parent fails along with its sub-benchmark, and is no benchmark itself.
     parents = {(package, name[:at]) for package, name in benchmarks for at in _slashes(name)}
     return [found for key, found in benchmarks.items() if found.samples or key not in parents]
+
+
+def _is_cut(line: str, units: list[str], earlier_units: list[str]) -> bool:
+    """Whether a last line with no newline is only the start of a result."""
+    if not "Benchmark".startswith(line[: len("Benchmark")]):
+        return False
+    fewer = len(units) < len(earlier_units) and units == earlier_units[: len(units)]
+    return not units or fewer or units[-1] not in (*earlier_units, *_STANDARD_UNITS)
 
 
 def _slashes(name: str) -> list[int]:

@@ -35,6 +35,8 @@ a name that is too long to share its line
     ]
     with pytest.raises(FormatError, match="line 1 is cut short"):
         parsed(text[:60], "criterion")
+    with pytest.raises(FormatError, match="the last benchmark has no time"):
+        parsed(text + "Benchmarking next: Warming up", "criterion")
 
 
 def test_cargo_criterion_messages():

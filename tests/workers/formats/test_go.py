@@ -57,7 +57,9 @@ def test_packages_and_names_that_end_in_a_number_are_kept_apart():
     assert parsed("pkg: b\nBenchmarkA/len-2 1 7 ns/op\n", "go")[0].key == found[2].key
 
 
-@pytest.mark.parametrize("last", ["BenchmarkB", "BenchmarkB 10 5.", "BenchmarkB 10 5.5 ns/"])
+@pytest.mark.parametrize(
+    "last", ["Ben", "BenchmarkB", "BenchmarkB 10 5 ns/op", "BenchmarkB 10 5.", "BenchmarkB 10 5.5 ns/"]
+)
 def test_a_last_line_that_is_cut_short(last):
     with pytest.raises(FormatError, match="cut short in line 2"):
-        parsed(f"BenchmarkA 10 5 ns/op\n{last}", "go")
+        parsed(f"BenchmarkA 10 5 ns/op 8 B/op\n{last}", "go")
