@@ -1,0 +1,1 @@
+"""C# snippets, written as for BenchmarkDotNet."""

@@ -1,0 +1,76 @@
+// Clocks and the channel, straight from libc. Library code here would tier up while a benchmark is timed.
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Benchbot;
+
+static unsafe class Native
+{
+    // Compiled once, fully optimised, and so never again in the background.
+    public const MethodImplOptions Untiered = MethodImplOptions.AggressiveOptimization;
+    public const int Channel = 3, WallClock = 1, ProcessClock = 2, ThreadClock = 3;
+    const int Children = -1, ThisThread = 1, UsageFields = 18, VoluntarySwitches = 16, SetFlags = 2, CloseOnExec = 1;
+
+    static int schedstat;
+
+    [DllImport("libc")] public static extern nint read(int descriptor, byte* buffer, nint count);
+    [DllImport("libc")] public static extern nint write(int descriptor, byte* buffer, nint count);
+    [DllImport("libc")] public static extern int usleep(int microseconds);
+    [DllImport("libc")] static extern nint pread(int descriptor, byte* buffer, nint count, long offset);
+    [DllImport("libc")] static extern long strtol(byte* text, byte** end, int radix);
+    [DllImport("libc")] static extern int open(byte* path, int flags);
+    [DllImport("libc")] static extern int fcntl(int descriptor, int command, int flags);
+    [DllImport("libc")] static extern int getrusage(int who, long* usage);
+    [DllImport("libc")] static extern int clock_gettime(int clock, long* time);
+
+    public static void Open()
+    {
+        fcntl(Channel, SetFlags, CloseOnExec);
+        fixed (byte* path = "/proc/thread-self/schedstat"u8) schedstat = open(path, 0);
+    }
+
+    [MethodImpl(Untiered)]
+    public static long Now(int clock)
+    {
+        long* time = stackalloc long[2];
+        clock_gettime(clock, time);
+        return time[0] * 1_000_000_000 + time[1];
+    }
+
+    // CPU time of the process and its ended children, time waited for a core, and sleeps.
+    [MethodImpl(Untiered)]
+    public static void Scheduling(out long cpu, out long waited, out long sleeps)
+    {
+        long* usage = stackalloc long[UsageFields];
+        byte* text = stackalloc byte[100];
+        pread(schedstat, text, 99, 0);
+        waited = Word(text, 1);
+        getrusage(ThisThread, usage);
+        sleeps = usage[VoluntarySwitches];
+        getrusage(Children, usage);
+        cpu = (usage[0] + usage[2]) * 1_000_000_000 + (usage[1] + usage[3]) * 1000 + Now(ProcessClock);
+    }
+
+    // The number that follows this many spaces.
+    [MethodImpl(Untiered)]
+    public static long Word(byte* text, int spaces)
+    {
+        for (; spaces > 0 && *text != 0; text++) spaces -= *text == ' ' ? 1 : 0;
+        return strtol(text, null, 10);
+    }
+
+    [MethodImpl(Untiered)]
+    public static void Send(long* numbers, int count)
+    {
+        const int Room = 128;
+        byte* line = stackalloc byte[Room];
+        byte* start = line + Room;
+        for (int at = count - 1; at >= 0; at--)
+        {
+            *--start = (byte)(at == count - 1 ? '\n' : ' ');
+            long rest = numbers[at] < 0 ? 0 : numbers[at];
+            do *--start = (byte)('0' + rest % 10); while ((rest /= 10) > 0);
+        }
+        write(Channel, start, (nint)(line + Room - start));
+    }
+}
