@@ -87,6 +87,8 @@ class Program(ABC):
     # Extra and unwanted columns, as in Results.
     show_columns: tuple[str, ...] = ()
     hide_columns: tuple[str, ...] = ()
+    # Private memory that the runtime has before the snippet adds its data.
+    runtime_kilobytes = 0
     # How many rounds' processes to start together, for runtimes that mostly wait while they warm up.
     rounds_started_together = 1
 

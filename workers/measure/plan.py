@@ -3,26 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import Protocol
 
 from workers.measure.driver import Timing
 
 MS = 1e6
 # Short enough that both sides meet the same neighbours and clock speed, long enough to dwarf the switch.
-TURN_NS = 0.4 * MS
+SLICE_NS = 0.4 * MS
+# Subjects make equally many calls as long as that keeps every slice within these bounds.
+SHARED_SLICE_NS = (SLICE_NS / 8, SLICE_NS * 25)
 MAX_CALLS = 10**9
 # Past this, refilling the caches is a small part of one call, and probing for it would cost seconds.
 LONG_CALL_NS = 100 * MS
 PARALLEL_SHARE = 0.1
 THREAD_PROBE_NS = 30 * MS
-# Time to touch a kilobyte twice when every cache line misses.
-REFILL_NS_PER_KILOBYTE = 1500
-MAX_PROBE_NS = 300 * MS
+# Time to touch a kilobyte several times over when every cache line misses.
+REFILL_NS_PER_KILOBYTE = 10_000
+PROBE_NS = (8 * SLICE_NS, 150 * MS)
 PROBE_STEPS = 16
-MAX_PROBE_REPEATS = 4
-CHEAP_PROBE_NS = 25 * MS
-SETTLED_WITHIN = 1.03
+PROBE_REPEATS = 3
+SETTLED_WITHIN = 1.04
+MAX_SLICES = 24
 
 
 class Pilot(Protocol):
@@ -35,81 +36,87 @@ class Pace:
     """How one subject runs."""
 
     call_ns: float
-    # Calls in a turn: untimed ones that refill the caches, then timed ones.
-    warm: int
-    calls: int
+    # Timed calls in a slice.
+    calls: int = 1
     # Whether a new process's first call is like its later ones.
     starts_warm: bool = False
 
     @property
-    def turn_ns(self) -> float:
+    def warm(self) -> int:
+        """Untimed calls before a slice, which retrain the branch predictors and the nearest caches."""
+        return (self.calls + 5) // 8
+
+    @property
+    def slice_ns(self) -> float:
         return (self.warm + self.calls) * self.call_ns
 
 
+@dataclass(frozen=True)
+class Plan:
+    paces: Sequence[Pace]
+    parallel: bool
+    # Slices in one turn. More than one where the subjects evict each other's data.
+    slices: int = 1
+    # Such a turn first runs untimed until its subject is back at full speed, for at most this long.
+    refill_ns: float = 0
+
+    @property
+    def cycle_ns(self) -> float:
+        """The time in which each subject has one turn."""
+        return self.slices * sum(pace.slice_ns for pace in self.paces)
+
+
 def find_pace(pilot: Pilot) -> tuple[Pace, bool]:
-    """The pace before any allowance for caches, and whether the code runs on several cores."""
+    """A first idea of one subject's pace, and whether it runs on several cores."""
     first = pilot.run(0, 1).wall
     calls, timing = 1, pilot.run(0, 1)
-    while timing.duration(False) < TURN_NS * 0.7 and calls < MAX_CALLS:
-        calls = min(calls * 30, math.ceil(calls * TURN_NS / timing.duration(False)), MAX_CALLS)
+    while timing.duration(False) < SLICE_NS * 0.7 and calls < MAX_CALLS:
+        calls = min(calls * 30, math.ceil(calls * SLICE_NS / timing.duration(False)), MAX_CALLS)
         timing = pilot.run(0, calls)
     call_ns = timing.duration(False) / calls
     if call_ns < LONG_CALL_NS / 10:
         # A pool's threads may spin for a while after start-up, and their clocks are read only every tick.
         threaded = pilot.status("Threads") > 1
-        calls = math.ceil((THREAD_PROBE_NS if threaded else 2 * TURN_NS) / call_ns)
-        timing = pilot.run(calls, calls)
+        calls = math.ceil((THREAD_PROBE_NS if threaded else 2 * SLICE_NS) / call_ns)
+        timing = pilot.run(calls * threaded, calls)
     parallel = timing.cpu - timing.own_cpu > PARALLEL_SHARE * timing.duration(False)
     call_ns = timing.duration(parallel) / calls
-    starts_warm = call_ns > 5 * LONG_CALL_NS and first < 1.1 * timing.wall
-    return _paced(call_ns, 0, starts_warm), parallel
+    return Pace(call_ns, starts_warm=call_ns > 5 * LONG_CALL_NS and first < 1.1 * timing.wall), parallel
 
 
-def allow_for_caches(pilots: Sequence[Pilot], paces: Sequence[Pace], parallel: bool) -> list[Pace]:
-    """Lengthen the turns until the other subjects' evictions no longer show in anyone's time."""
-    refill_ns = 0.0
-    if len(pilots) > 1 and max(pace.call_ns for pace in paces) < LONG_CALL_NS:
-        kilobytes = max(pilot.status("RssAnon") for pilot in pilots)
-        span = min(max(kilobytes * REFILL_NS_PER_KILOBYTE, 8 * TURN_NS), MAX_PROBE_NS / 3)
-        refill_ns = _refill_ns(pilots, paces, span, parallel)
-        while refill_ns > span / 3 and span < MAX_PROBE_NS:
-            span *= 3
-            refill_ns = _refill_ns(pilots, paces, span, parallel)
-    paces = [_paced(pace.call_ns, refill_ns, pace.starts_warm) for pace in paces]
-    # Equal counts keep the arms in step, so that periodic work such as collections falls alike.
-    first = paces[0]
-    return [
-        replace(pace, warm=first.warm, calls=first.calls) if 0.5 < pace.call_ns / first.call_ns < 2 else pace
-        for pace in paces
-    ]
-
-
-def _paced(call_ns: float, refill_ns: float, starts_warm: bool) -> Pace:
-    calls = max(1, round(max(TURN_NS, refill_ns) / call_ns))
-    return Pace(call_ns, max(_short_warm(calls), math.ceil(refill_ns / call_ns)), calls, starts_warm)
-
-
-def _short_warm(calls: int) -> int:
-    """Enough to retrain the branch predictors and the nearest caches."""
-    return (calls + 5) // 8
-
-
-def _refill_ns(pilots: Sequence[Pilot], paces: Sequence[Pace], span: float, parallel: bool) -> float:
-    """Let each run alone for `span`, after the others have, and see how long it takes to reach its speed."""
-    calls = [max(1, round(max(span / PROBE_STEPS, TURN_NS) / pace.call_ns)) for pace in paces]
-    step_ns = [count * pace.call_ns for count, pace in zip(calls, paces, strict=True)]
-    best = [[math.inf] * max(4, round(span / step)) for step in step_ns]
+def make_plan(pilots: Sequence[Pilot], paces: Sequence[Pace], parallel: bool, data_kilobytes: int) -> Plan:
+    """Let each subject run alone after the others have, and see whether it starts slowly."""
+    paces = _in_step(paces)
+    if max(pace.call_ns for pace in paces) > LONG_CALL_NS:
+        return Plan(paces, parallel)
+    span = min(max(data_kilobytes * REFILL_NS_PER_KILOBYTE, PROBE_NS[0]), PROBE_NS[1])
+    profiles = [[math.inf] * min(PROBE_STEPS, max(3, round(span / pace.slice_ns))) for pace in paces]
     # Interruptions only add time and rarely strike one step twice, so a slow start must keep showing.
-    for repeat in range(MAX_PROBE_REPEATS):
-        for pilot, count, pace, steps in zip(pilots, calls, paces, best, strict=True):
-            for index, old in enumerate(steps):
-                steps[index] = min(old, pilot.run(0 if index else pace.warm, count).duration(parallel))
-        refill_ns = max(_slow_start(steps) * step for steps, step in zip(best, step_ns, strict=True))
-        if repeat and (not refill_ns or span * repeat > CHEAP_PROBE_NS):
-            break
-    return refill_ns
+    for _ in range(PROBE_REPEATS):
+        for pilot, pace, profile in zip(pilots, paces, profiles, strict=True):
+            _probe(pilot, pace, profile, span, parallel)
+        speeds = [sorted(profile)[len(profile) // 4] for profile in profiles]
+        paces = _in_step([replace(pace, call_ns=speed) for pace, speed in zip(paces, speeds, strict=True)])
+        if all(profile[0] <= speed * SETTLED_WITHIN for profile, speed in zip(profiles, speeds, strict=True)):
+            return Plan(paces, parallel)
+    slowest = max(pace.slice_ns for pace in paces)
+    return Plan(paces, parallel, min(MAX_SLICES, max(2, round(span / 3 / slowest))), max(span, 2 * slowest))
 
 
-def _slow_start(steps: Sequence[float]) -> int:
-    settled = median(steps[len(steps) // 2 :])
-    return next(index for index, step in enumerate(steps) if step <= settled * SETTLED_WITHIN)
+def _probe(pilot: Pilot, pace: Pace, profile: list[float], span: float, parallel: bool) -> None:
+    """Lower each step of the profile to the time a call that this run shows. The first step is one slice."""
+    calls, warm = pace.calls, pace.warm
+    for index, old in enumerate(profile):
+        call_ns = pilot.run(warm, calls).duration(parallel) / calls
+        profile[index] = min(old, call_ns)
+        calls, warm = max(pace.calls, round(span / len(profile) / call_ns)), 0
+
+
+def _in_step(paces: Sequence[Pace]) -> list[Pace]:
+    """Equal counts keep periodic work, such as collections, and cache effects alike for all subjects."""
+    fastest, slowest = (pick(pace.call_ns for pace in paces) for pick in (min, max))
+    shortest, longest = SHARED_SLICE_NS
+    shared = max(round(SLICE_NS / slowest), math.ceil(shortest / fastest))
+    if shared == 1 or shared * slowest <= longest:
+        return [replace(pace, calls=shared) for pace in paces]
+    return [replace(pace, calls=max(1, round(SLICE_NS / pace.call_ns))) for pace in paces]

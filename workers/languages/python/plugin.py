@@ -19,6 +19,8 @@ HASH_SEEDS = 2**32
 
 
 class PythonProgram(Program):
+    runtime_kilobytes = 3500
+
     def __init__(self, workspace: Workspace, side: Side, code: str) -> None:
         assert side.recipe.python
         self.side = side

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from workers.measure.comparison import MIN_STEADY_TURNS
-from workers.measure.live import MIN_CALLS
 from workers.measure.schedule import has_control
 from workers.measure.stopping import Rule
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.runs import Run
 from workers.measure.suite.tally import Tally
+from workers.measure.turns import MIN_CALLS
 
 # A batch takes this many times the tool's start-up. Short batches keep the sides of a row close in time.
 START_UPS_A_BATCH = 4

@@ -1,0 +1,77 @@
+"""The order and length of the turns within one live round."""
+
+import math
+import random
+from collections.abc import Sequence
+from statistics import median
+from typing import Protocol
+
+from workers.measure.driver import Timing
+from workers.measure.plan import MS, Pace, Plan
+
+MIN_SLICES = 8
+# Each process makes at least this many timed calls where it can, to meet a slow path on every 20th.
+MIN_CALLS = 24
+WARM_UP_NS = 1 * MS
+MAX_PHASE_CALLS = 100
+REFILLED_WITHIN = 1.08
+
+
+class Runner(Protocol):
+    def run(self, warm: int, calls: int) -> Timing: ...
+
+
+class Turns:
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self.plan = plan
+        self._random = random.Random(seed)
+        # Each subject's best turn so far, which tells when its caches are full again.
+        self._best = [pace.call_ns for pace in plan.paces]
+
+    def cycles(self, wanted_ns: float, most_ns: float) -> int:
+        """How many turns each subject gets in a round."""
+        plan = self.plan
+        slices = max(MIN_SLICES, MIN_CALLS / min(pace.calls for pace in plan.paces))
+        wanted = max(math.ceil(slices / plan.slices), round(wanted_ns / plan.cycle_ns))
+        return max(1, min(wanted, int(most_ns / plan.cycle_ns)))
+
+    def warm_up(self, runners: Sequence[Runner], cycles: int) -> None:
+        """`runners` are the subjects' processes, then perhaps one more of the first subject."""
+        # A random number of calls, so that periodic work is not always just missed or just caught.
+        phase = self._random.random()
+        order = self._random.sample(range(len(runners)), len(runners))
+        slices = cycles * self.plan.slices
+        for position in order:
+            if not (pace := self._pace(position)).starts_warm:
+                extra = int(phase * min(slices * pace.calls * 5 // 6, MAX_PHASE_CALLS))
+                usual = round(WARM_UP_NS / self.plan.paces[0].slice_ns * pace.calls)
+                runners[position].run(max(1, usual) + extra, 0)
+        # Whoever warmed up first has gone cold again meanwhile.
+        for position in order if cycles >= MIN_SLICES else ():
+            runners[position].run(self._pace(position).calls, 0)
+
+    def take(self, runners: Sequence[Runner], cycles: int) -> list[list[float]]:
+        """Nanoseconds a call, by runner and slice."""
+        times: list[list[float]] = [[] for _ in runners]
+        for _ in range(cycles):
+            for position in self._random.sample(range(len(runners)), len(runners)):
+                times[position] += self._turn(runners[position], position % len(self._best))
+        return times
+
+    def _turn(self, runner: Runner, subject: int) -> list[float]:
+        plan, pace = self.plan, self.plan.paces[subject]
+        spent = 0.0
+        while spent < plan.refill_ns:
+            duration = runner.run(0, pace.calls).duration(plan.parallel)
+            spent += duration
+            if duration / pace.calls <= self._best[subject] * REFILLED_WITHIN:
+                break
+        times = [
+            runner.run(pace.warm, pace.calls).duration(plan.parallel) / pace.calls for _ in range(plan.slices)
+        ]
+        # The best is forgotten slowly, so that one lucky turn does not make every later one wait in vain.
+        self._best[subject] = min(self._best[subject] * 1.01, median(times))
+        return times
+
+    def _pace(self, position: int) -> Pace:
+        return self.plan.paces[position % len(self.plan.paces)]
