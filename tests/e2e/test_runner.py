@@ -122,6 +122,6 @@ def test_it_says_why_it_will_not_start(tmp_path, options, settings, cause):
 
 
 def test_the_manual_lists_every_setting():
-    tables = (Path(__file__).parents[2] / "docs/deployment.md").read_text().partition("## Settings")[2]
+    tables = (Path(__file__).parents[2] / "docs/settings.md").read_text()
     listed = set(re.findall(r"`([A-Z_]+)`(?=.*\|.*\|.*\|)", tables))
     assert listed == {name.upper() for name in ServerSettings.model_fields | RunnerSettings.model_fields}
