@@ -1,0 +1,1 @@
+"""-asm: how the generated code of each function changed."""

@@ -1,0 +1,1 @@
+"""-perf: where each benchmark spends its time."""

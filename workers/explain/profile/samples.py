@@ -1,0 +1,51 @@
+"""What a sampler found for one benchmark on one arm."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from workers.explain.names import LOOP
+from workers.model.explain import HotCode
+
+Stack = tuple[str, ...]
+
+ASLEEP = "[asleep]"
+MAX_DEPTH = 100
+MAX_HOT_FUNCTIONS = 5
+MAX_HOT_LINES = 400
+
+
+@dataclass
+class Samples:
+    stacks: Counter[Stack] = field(default_factory=Counter)
+    hot_code: list[HotCode] = field(default_factory=list)
+
+    def add(self, frames: Sequence[str], count: int = 1) -> None:
+        if len(frames) > MAX_DEPTH:
+            frames = [*frames[: MAX_DEPTH // 2], "[…]", *frames[-MAX_DEPTH // 2 :]]
+        self.stacks[tuple(frames)] += count
+
+    def shares(self) -> dict[str, float]:
+        """Each function's own share, largest first. Code with no name counts for its nearest named caller."""
+        own: Counter[str] = Counter()
+        for stack, count in self.stacks.items():
+            named = (frame for frame in reversed(stack) if frame == ASLEEP or not frame.startswith("["))
+            own[next(named, stack[-1])] += count
+        total = own.total()
+        return {function: count / total for function, count in own.most_common()}
+
+
+def under_root(frames: Sequence[str], root: str) -> list[str]:
+    """The benchmark, then what it called. The loop and the driver above it are left out."""
+    loop = next((at for at, frame in enumerate(frames) if LOOP in frame), -1)
+    called = frames[loop + 1 :]
+    own = bool(called) and called[0].partition("(")[0].strip().endswith(root)
+    return [root, *called[own:]]
+
+
+def hot_code(function: str, lines: Sequence[tuple[int, str]]) -> HotCode:
+    """Of a long function, the part around its hottest line."""
+    hottest = max(range(len(lines)), key=lambda at: lines[at][0], default=0)
+    start = max(0, min(hottest - MAX_HOT_LINES // 2, len(lines) - MAX_HOT_LINES))
+    shown = lines[start : start + MAX_HOT_LINES]
+    return HotCode(function=function, lines=tuple((count, text[:300]) for count, text in shown))

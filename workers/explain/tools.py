@@ -1,0 +1,44 @@
+"""Tools that parse what untrusted code wrote, and so run in its sandbox."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+from workers.build.session import Command, Session
+from workers.model.errors import JobError
+
+MAX_LINE_BYTES = 1 << 20
+QUOTED_BYTES = 4000
+
+
+@contextmanager
+def output_file(
+    session: Session, command: Command, what: str, given: IO[bytes] | None
+) -> Iterator[IO[bytes]]:
+    """Standard output, which may be far larger than a log. `given` becomes descriptor 3."""
+    with (
+        tempfile.TemporaryFile(dir=session.spool) as out,
+        tempfile.TemporaryFile(dir=session.spool) as errors,
+    ):
+        streams = [out.fileno(), errors.fileno()]
+        if given:
+            given.flush()
+            os.lseek(given.fileno(), 0, os.SEEK_SET)
+            streams.append(given.fileno())
+        ended = session.wait(session.spawn(command, *streams))
+        if ended.code:
+            complaint = os.pread(errors.fileno(), QUOTED_BYTES, 0).decode(errors="replace")
+            raise JobError("explain", f"{what} {ended} on {session.name}.", session.quote(complaint))
+        out.seek(0)
+        yield out
+
+
+def output_lines(
+    session: Session, command: Command, what: str, given: IO[bytes] | None = None
+) -> Iterator[str]:
+    with output_file(session, command, what, given) as out:
+        for line in iter(partial(out.readline, MAX_LINE_BYTES), b""):
+            yield line.decode(errors="replace").rstrip("\n")
