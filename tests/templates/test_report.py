@@ -160,9 +160,13 @@ def test_a_difference_between_runtimes_is_only_a_note():
 
 @pytest.mark.parametrize(
     ("doubt", "advice"),
-    [("noise", "`--filter parse -budget 120`"), ("layout", "`relink`"), ("control", "a control moved")],
+    [
+        ("noise", "`--filter parse -budget 120`"),
+        ("layout", "code layout alone"),
+        ("control", "a control moved"),
+    ],
 )
-def test_an_unsure_row_says_what_would_settle_it(doubt, advice):
+def test_an_unsure_row_says_why(doubt, advice):
     found = report(results(row(ratio=1.02, margin=0.025, verdict="unsure", doubt=doubt, settle_seconds=120)))
     assert tables(found)[0][0]["Verdict"] == "no change above 4.5%"
     assert advice in found
