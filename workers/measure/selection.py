@@ -1,5 +1,6 @@
 """Which benchmarks --filter, -control and -ratio mean."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -64,4 +65,7 @@ def pivot_pairs(cases: Sequence[tuple[str, Params]], against: tuple[str, str]) -
 def _spelled(wanted: str, known: Mapping[str, object]) -> str | None:
     if wanted in known:
         return wanted
+    # Reports write large powers of two this way.
+    if (power := re.fullmatch(r"2\^(\d{1,2})", wanted)) and str(2 ** int(power[1])) in known:
+        return str(2 ** int(power[1]))
     return next((name for name in known if name.lower() == wanted.lower()), None)

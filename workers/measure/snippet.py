@@ -1,5 +1,6 @@
 """Measures a snippet's benchmarks on every arm, and compares their outputs."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ from workers.model.results import Outputs
 from workers.model.spec import Options
 
 MIN_BUDGET_SECONDS = 0.1
+# About two cycles, which is the loop alone.
+EMPTY_LOOP_NS = 0.5
 
 
 def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: Options) -> Findings:
@@ -45,6 +48,8 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
             case = group.cases[at]
             output = None if row.against else outputs.get((case.function.symbol, case.index, arm))
             update = {"outputs": output or "unchecked", "control": case.matches(options.controls)}
+            if min(row.base or math.inf, row.value or math.inf) < EMPTY_LOOP_NS:
+                workspace.note("measure.optimised_away", name=row.name)
             findings.rows.append(row.model_copy(update=update))
     if not any(group.measurement.rounds for group in groups) and (groups or not findings.checks):
         raise _first_cause(groups, programs, selected)

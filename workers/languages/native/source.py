@@ -13,7 +13,7 @@ COMMENT_OR_LITERAL = re.compile(
     re.DOTALL,
 )
 LANDMARK = re.compile(r"[{}]|\b(bench_\w+|check_\w+|setup|PARAMS|PARAMS_RANGE)\s*!?\s*\(")
-BEFORE_BODY = re.compile(r"(?:[^;{}\[]|\[[^\]{}]*+\])*+\{")
+BEFORE_BODY = re.compile(r"(?:[^;{}\[]|\[[^\]{}]{0,80}+\]){0,200}+\{")
 SHIFT = re.compile(r"\(?1[uUlL]*\s*<<\s*(\d{1,2})\)?")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 

@@ -33,7 +33,7 @@ class PythonProgram(Program):
         # Extension modules live in the installed project or, after an in-place build, in the tree.
         linked = linked_files(side.tree if side.recipe.config.build else side.root / "site")
         self.fixed_code = {path: digest for path, digest in linked.items() if ".so" in Path(path).suffixes}
-        self.functions = self._list_functions()
+        self.functions = self._list_functions(workspace)
 
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
         return self.driver_command("timing", seed, function.symbol, case)
@@ -49,12 +49,15 @@ class PythonProgram(Program):
         env = {"PYTHONHASHSEED": str(seed % HASH_SEEDS), **self.side.arm.env}
         return Command(["python", "-c", start, self.folder, str(seed), *map(str, arguments)], env)
 
-    def _list_functions(self) -> list[Function]:
+    def _list_functions(self, workspace: Workspace) -> list[Function]:
         listed = self.session.run(self.driver_command("listing", 0))
         listing = read_text_inside(self.folder, "functions.json")
         if not listed.ok or not listing:
             message = f"Loading the snippet {listed.exit} on {self.side.arm.name}."
             raise JobError("build", message, self.quote(listed.output))
+        entries, missing = json.loads(listing)
+        if missing:
+            workspace.note("measure.import_failed", names=", ".join(missing), arm=self.side.arm.name)
         return [
             Function(
                 symbol=entry["symbol"],
@@ -63,7 +66,7 @@ class PythonProgram(Program):
                 timed=entry["symbol"].startswith("bench_"),
                 problem=entry["problem"],
             )
-            for entry in json.loads(listing)
+            for entry in entries
         ]
 
 

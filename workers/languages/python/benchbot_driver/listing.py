@@ -86,4 +86,5 @@ def main() -> None:
     finally:
         for message in getattr(sys.modules.get("snippet"), "_benchbot_missing", {}).values():
             print("ImportError:", message, file=sys.stderr)
-    Path(FOLDER, "functions.json").write_text(json.dumps(describe(namespace)))
+    missing = list(namespace["_benchbot_missing"])
+    Path(FOLDER, "functions.json").write_text(json.dumps([describe(namespace), missing]))
