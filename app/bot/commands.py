@@ -36,10 +36,10 @@ class Outcome:
     replaces: int | None = None
 
 
-def prepare(bot: Bot, event: CommentEvent, command: Command) -> Outcome:
-    """Changes nothing in the database, so it can be repeated when the forge is unavailable."""
+def prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float) -> Outcome:
+    """Starts and stops nothing, so it can be repeated when the forge is unavailable."""
     try:
-        return _prepare(bot, event, command)
+        return _prepare(bot, event, command, written_at)
     except MistakeError as mistake:
         return Outcome(mistake.kind, str(mistake))
     except ForgeRefusedError as error:
@@ -60,6 +60,7 @@ def record(session: Session, request: Request, outcome: Outcome, run: Run) -> No
         run.command, run.line = outcome.command.model_dump_json(), outcome.command.line
     if plan := outcome.plan:
         run.spec, run.private = plan.spec.model_dump_json(), plan.private
+        run.repo, run.listed = plan.spec.repo, plan.listed
         run.jobs = [Job(target=target) for target in plan.targets]
         router = Router(session)
         for job in run.jobs:
@@ -69,7 +70,7 @@ def record(session: Session, request: Request, outcome: Outcome, run: Run) -> No
                 repo=plan.spec.repo,
                 number=pull.number,
                 sha=pull.head_sha,
-                fork=(pull.head_repo or "").lower() != plan.spec.repo,
+                fork=pull.is_from_fork_of(plan.spec.repo),
             )
             for pull in plan.unmerged_pulls
         ]
@@ -77,7 +78,7 @@ def record(session: Session, request: Request, outcome: Outcome, run: Run) -> No
     request.mark_stale(urgent=True)
 
 
-def _prepare(bot: Bot, event: CommentEvent, command: Command) -> Outcome:
+def _prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float) -> Outcome:
     if command.action == "help":
         with bot.database.read() as session:
             offers = [pool.labels for pool in known_pools(session)]
@@ -94,7 +95,7 @@ def _prepare(bot: Bot, event: CommentEvent, command: Command) -> Outcome:
         if command.errors:
             raise MistakeError(say("mistakes.in_command", errors=command.errors))
         if command.action == "run":
-            plan = plan_jobs(bot, event.thread, command, subject)
+            plan = plan_jobs(bot, event.thread, command, subject, written_at)
             return Outcome("jobs", "\n\n".join(plan.remarks), command, plan, replaces=retried)
     except MistakeError as mistake:
         return Outcome("mistake", str(mistake), command if command.action == "run" else None)

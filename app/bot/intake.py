@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from app.bot import commands
 from app.bot.context import Bot
 from app.bot.edits import decide, digest
+from app.bot.forks import remember_push
 from app.bot.grammar.command import Command
 from app.bot.grammar.parser import parse_comment
 from app.bot.jobs import cancel_run
@@ -81,12 +82,14 @@ def _attempt(bot: Bot, delivery: Delivery) -> float | None:
 
 def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
     if isinstance(event, PushEvent):
+        remember_push(bot, event)
         notice_moves(bot, PinnedPull.repo == event.thread.repo, PinnedPull.number == event.thread.number)
         return _skip(bot, delivery)
     command = parse_comment(event.body, bot.settings.name)
     with bot.database.read() as session:
         known = _find_request(session, event)
         own = _is_reply(session, event)
+        first_written_at = known.runs[-1].written_at if known and known.runs else 0
     decision = decide(event, command, parse_comment(event.previous_body, bot.settings.name), known)
     if own or decision == "ignore":
         return _skip(bot, delivery)
@@ -96,13 +99,15 @@ def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
                 cancel_run(run, "withdrawn")
         return None
     outcome = None
+    # Rewording the prose vouches for nothing that a fork has pushed meanwhile.
+    written_at = event.written_at if decision == "run" else first_written_at
     if decision == "run" or (known and _deserves_another_run(bot, known.id)):
-        outcome = commands.prepare(bot, event, command)
+        outcome = commands.prepare(bot, event, command, written_at)
     with _handling(bot, delivery) as session:
         request = _remember(session, event, command)
         # An author who may not run anything does not displace results by rewording their comment.
         if outcome and (decision == "run" or outcome.kind != "refusal"):
-            commands.record(session, request, outcome, _new_run(delivery, event))
+            commands.record(session, request, outcome, _new_run(delivery, event, written_at))
     return None
 
 
@@ -111,7 +116,9 @@ def _give_up(bot: Bot, delivery: Delivery) -> None:
     with _handling(bot, delivery) as session:
         if isinstance(event, CommentEvent) and event.action != "deleted":
             outcome = commands.Outcome("mistake", say("mistakes.internal"))
-            commands.record(session, _remember(session, event, None), outcome, _new_run(delivery, event))
+            commands.record(
+                session, _remember(session, event, None), outcome, _new_run(delivery, event, event.written_at)
+            )
 
 
 def _deserves_another_run(bot: Bot, request_id: int) -> bool:
@@ -142,8 +149,8 @@ def _skip(bot: Bot, delivery: Delivery) -> None:
         pass
 
 
-def _new_run(delivery: Delivery, event: CommentEvent) -> Run:
-    return Run(requester=event.sender, asked_at=delivery.received_at)
+def _new_run(delivery: Delivery, event: CommentEvent, written_at: float) -> Run:
+    return Run(requester=event.sender, asked_at=delivery.received_at, written_at=written_at)
 
 
 def _find_request(session: Session, event: CommentEvent) -> Request | None:

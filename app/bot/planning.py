@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from app.bot.arms import expand_arms
 from app.bot.context import Bot
+from app.bot.forks import refuse_moved_forks
 from app.bot.grammar.command import Command
 from app.bot.grammar.targets import matches, nearest
 from app.bot.pinning import Pinner
@@ -23,11 +24,12 @@ class Plan:
     spec: JobSpec
     targets: tuple[str, ...]
     private: bool
+    listed: bool
     unmerged_pulls: tuple[Pull, ...]
     remarks: tuple[str, ...]
 
 
-def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject) -> Plan:
+def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject, written_at: float) -> Plan:
     targets = command.targets or (bot.settings.default_target.lstrip("-").lower(),)
     _check_targets(bot, targets, command.line)
     repository = bot.forge.repository(subject.repo)
@@ -55,7 +57,9 @@ def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject) -> P
     except JobError as error:
         raise MistakeError(say("mistakes.plain", message=error.message)) from error
     unmerged = tuple(pull for pull in pinner.pulls.values() if not pull.merged)
-    return Plan(spec, targets, repository.private, unmerged, tuple(pinner.remarks))
+    refuse_moved_forks(bot, subject.repo, unmerged, arms, command.line, written_at)
+    listed = repository.public and (thread.repo == subject.repo or bot.forge.repository(thread.repo).public)
+    return Plan(spec, targets, repository.private, listed, unmerged, tuple(pinner.remarks))
 
 
 def _needs_no_checkout(command: Command, config: RepoConfig) -> bool:

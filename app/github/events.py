@@ -5,7 +5,7 @@ import hmac
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import AliasPath, BaseModel, Field, TypeAdapter
 
 from workers.model.base import Value
 
@@ -33,6 +33,8 @@ class CommentEvent(Value):
     previous_body: str = ""
     url: str
     written_at: float
+    # False for an edit that was found by polling, and that is not known to be the author's own.
+    attributed: bool = True
 
     @property
     def source(self) -> str:
@@ -44,6 +46,8 @@ class PushEvent(Value):
 
     thread: Thread
     action: Literal["pushed"] = "pushed"
+    head_sha: str
+    pushed_at: float
 
 
 Event = CommentEvent | PushEvent
@@ -65,7 +69,14 @@ class _Text(BaseModel):
     user: _User | None = None
     html_url: str = ""
     updated_at: datetime | None = None
+    submitted_at: datetime | None = None  # all that a review has
     pull_request: object = None
+    head_sha: str = Field(default="", validation_alias=AliasPath("head", "sha"))
+
+    @property
+    def written_at(self) -> float:
+        moment = self.updated_at or self.submitted_at
+        return moment.timestamp() if moment else 0
 
 
 class _Before(BaseModel):
@@ -136,7 +147,7 @@ def parse_event(name: str, content: bytes) -> Event | None:
         private=payload.repository.private,
     )
     if payload.action in ("synchronize", "synchronized"):
-        return PushEvent(thread=thread)
+        return PushEvent(thread=thread, head_sha=parent.head_sha, pushed_at=parent.written_at)
     action = _ACTIONS.get(payload.action)
     before = payload.changes.body if payload.changes else None
     if action is None or (action == "edited" and before is None):
@@ -144,13 +155,14 @@ def parse_event(name: str, content: bytes) -> Event | None:
     return CommentEvent(
         thread=thread,
         kind=kind,
+        # A PR has one id as an issue and another as a PR, so a description goes by its number.
         # A Gitea review has no id, and is only ever delivered as this one payload.
-        id=str(text.id or hashlib.sha256(content).hexdigest()),
+        id=str(text.number or text.id or hashlib.sha256(content).hexdigest()),
         action=action,
         sender=payload.sender.login,
         author=text.user.login if text.user else None,
         body=text.body or text.content or "",
         previous_body=(before and before.text) or "",
         url=text.html_url or parent.html_url,
-        written_at=text.updated_at.timestamp() if text.updated_at else 0,
+        written_at=text.written_at,
     )

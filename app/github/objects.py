@@ -1,5 +1,7 @@
 """The parts of the forge's objects that benchbot reads."""
 
+from datetime import datetime
+
 from pydantic import AliasChoices, AliasPath, Field
 
 from workers.model.base import Value
@@ -10,6 +12,12 @@ class Repository(Value):
     private: bool
     default_branch: str
     clone_url: str
+    # On Gitea, a repository that is not private is still hidden when its owner is.
+    owner_visibility: str = Field(default="public", validation_alias=AliasPath("owner", "visibility"))
+
+    @property
+    def public(self) -> bool:
+        return not self.private and self.owner_visibility == "public"
 
 
 class Pull(Value):
@@ -24,6 +32,20 @@ class Pull(Value):
     base_branch: str = Field(validation_alias=AliasPath("base", "ref"))
     # On GitHub, where the base branch once was.
     base_snapshot: str = Field(validation_alias=AliasPath("base", "sha"))
+    # Only Gitea says.
+    merge_base: str | None = None
+    # Since when the head has stood, by the forge's clock: a commit's dates are its author's to choose.
+    # It is the last push to any branch of the head's repository, which Gitea calls its update.
+    # A PR whose fork is gone was closed then at the latest.
+    settled_at: datetime | None = Field(
+        default=None,
+        validation_alias=AliasChoices(
+            AliasPath("head", "repo", "pushed_at"), AliasPath("head", "repo", "updated_at"), "closed_at"
+        ),
+    )
+
+    def is_from_fork_of(self, repo: str) -> bool:
+        return (self.head_repo or "").lower() != repo
 
 
 class Branch(Value):
@@ -49,6 +71,8 @@ class GitCommit(Value):
 class Comparison(Value):
     total_commits: int
     commits: tuple[GitCommit, ...]
+    # Only GitHub says.
+    merge_base: str | None = Field(default=None, validation_alias=AliasPath("merge_base_commit", "sha"))
 
     @property
     def oldest_first(self) -> tuple[GitCommit, ...]:

@@ -4,7 +4,18 @@ import secrets
 import time
 from typing import Literal
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, String, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    String,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 JobState = Literal["queued", "running", "done", "failed", "lost", "expired", "cancelled"]
@@ -16,8 +27,18 @@ CancelReason = Literal["asked", "replaced", "withdrawn"]
 Ping = Literal["none", "owed", "tried", "sent"]
 
 
+class _Text(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, which a comment or a runner may send."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
 class Table(DeclarativeBase):
-    type_annotation_map = {str: Text, float: Double, list[str]: JSON}  # noqa: RUF012
+    type_annotation_map = {str: _Text, float: Double, list[str]: JSON}  # noqa: RUF012
 
 
 def _unguessable() -> str:
@@ -33,7 +54,7 @@ class Delivery(Table):
     guid: Mapped[str] = mapped_column(unique=True)
     thread: Mapped[str]
     event: Mapped[str]
-    received_at: Mapped[float] = mapped_column(default=time.time)
+    received_at: Mapped[float] = mapped_column(default=time.time, index=True)
     handled: Mapped[bool] = mapped_column(default=False, index=True)
     failures: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
@@ -82,6 +103,7 @@ class Run(Table):
     """One reading of a request's command. An edit that re-runs adds another."""
 
     __tablename__ = "runs"
+    __table_args__ = (Index("ix_runs_requester", "requester", "asked_at"),)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     request_id: Mapped[int] = mapped_column(ForeignKey("requests.id"), index=True)
@@ -93,8 +115,14 @@ class Run(Table):
     # Markdown: the whole answer, or remarks to go with the jobs' results.
     text: Mapped[str] = mapped_column(default="")
     spec: Mapped[str | None]
+    # The repository that is measured.
+    repo: Mapped[str] = mapped_column(default="")
     private: Mapped[bool] = mapped_column(default=False)
+    # Both that repository and the thread are public, so the dashboard may show the jobs.
+    listed: Mapped[bool] = mapped_column(default=False)
     asked_at: Mapped[float]
+    # When the command itself was written, by the forge's clock. An edit to the prose does not change it.
+    written_at: Mapped[float] = mapped_column(default=0)
     cancelled: Mapped[CancelReason | None] = mapped_column(String(20))
     ping: Mapped[Ping] = mapped_column(String(20), default="none")
 
@@ -128,6 +156,27 @@ class PinnedPull(Table):
     run: Mapped[Run] = relationship(back_populates="pulls")
 
 
+class SeenHead(Table):
+    """The last push to a PR that a webhook told of."""
+
+    __tablename__ = "seen_heads"
+
+    repo: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    sha: Mapped[str]
+    pushed_at: Mapped[float]
+
+
+class Watch(Table):
+    """How far a repository's comments have been read, by the forge's clock."""
+
+    __tablename__ = "watches"
+
+    repo: Mapped[str] = mapped_column(primary_key=True)
+    started_at: Mapped[float]
+    read_until: Mapped[float]
+
+
 class Job(Table):
     """One run on one target."""
 
@@ -142,6 +191,9 @@ class Job(Table):
     pool: Mapped[str | None]
     offline: Mapped[bool] = mapped_column(default=False)
     queued_at: Mapped[float] = mapped_column(default=time.time)
+    # Its place in a round-robin over the users who wait for its pool.
+    turn: Mapped[int] = mapped_column(default=0)
+    # Set once it is next in its pool, and only then can it be claimed. 0 until the broker has the message.
     sent_at: Mapped[float | None]
 
     attempts: Mapped[int] = mapped_column(default=0)
@@ -150,12 +202,17 @@ class Job(Table):
     lease_ends_at: Mapped[float] = mapped_column(default=0)
     step: Mapped[str] = mapped_column(default="")
     detail: Mapped[str] = mapped_column(default="")
+    started_at: Mapped[float | None]
     finished_at: Mapped[float | None]
+    # Its zip and log were removed by the retention limits.
+    purged: Mapped[bool] = mapped_column(default=False)
+    check_owed: Mapped[bool] = mapped_column(default=False)
 
     # What the uploaded zip says, which counts once the runner finishes the job.
     uploaded: Mapped[JobState | None] = mapped_column(String(20))
     headline: Mapped[str] = mapped_column(default="")
     report: Mapped[str] = mapped_column(default="")
+    regressions: Mapped[int] = mapped_column(default=0)
     # Equal for jobs that measured the same thing on the same pool.
     experiment: Mapped[str | None] = mapped_column(index=True)
 
@@ -180,3 +237,6 @@ class RunnerToken(Table):
     name: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[float] = mapped_column(default=time.time)
+    # From its runner's last hello.
+    pool: Mapped[str | None]
+    seen_at: Mapped[float | None]

@@ -4,6 +4,7 @@ import io
 import secrets
 import socket
 import threading
+import time
 import zipfile
 
 import httpx
@@ -27,6 +28,11 @@ WAIT_SECONDS = 30
 
 def command(flags="", snippet=SNIPPET):
     return f"@benchbot {flags}".strip() + f"\n{snippet}"
+
+
+def next_second():
+    """The forge's times are whole seconds, so this is what puts one act clearly after another."""
+    time.sleep(1.01 - time.time() % 1)
 
 
 def row(ratio=0.5, name="parse", arm="PR", **changes):

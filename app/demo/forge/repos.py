@@ -26,7 +26,7 @@ class Repo:
         self.private = private
         self.default_branch = "main"
         self.app_installed = True
-        self.created_at = time.time()
+        self.created_at = self.pushed_at = time.time()
         self.bare = BareRepo(root / f"{name}.git")
         self.roles: dict[str, Role] = {self.owner: "admin", MAINTAINER: "write", BOT: "write"}
         self.threads: list[Thread] = []
@@ -112,7 +112,7 @@ class Pull(Thread):
         source.git("update-ref", f"refs/heads/{self.branch}", sha)
         bare.git("fetch", str(source.path), f"+refs/heads/{self.branch}:refs/pull/{self.number}/head")
         self.head_sha = sha
-        self.updated_at = time.time()
+        self.updated_at = self.head_repo.pushed_at = time.time()
         self.merge_commit_sha = bare.merge(self.repo.tip(self.base), sha, "merge", "Trial merge")
         if self.merge_commit_sha:
             bare.git("update-ref", f"refs/pull/{self.number}/merge", self.merge_commit_sha)
@@ -142,6 +142,7 @@ class Pull(Thread):
 
     def delete_fork(self) -> None:
         self.head_repo = None
+        self.close(self.author)
 
     def review(self, body: str, by: str = MAINTAINER) -> Comment:
         return self.comment(body, by, kind="pull_request_review")

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from tests.app.harness import SNIPPET, command
+from tests.app.harness import SNIPPET, command, next_second
 from workers.model.results import Failure
 
 OTHER_SNIPPET = SNIPPET.replace("1", "2")
@@ -45,6 +45,7 @@ def test_prose_reruns_only_the_authors_failed_run(server, runner, repo, pull):
 
 def test_prose_reruns_when_a_branch_of_the_repository_moved_but_not_a_fork(server, runner, repo, pull):
     fork = repo.open_pull({"lib.py": "theirs\n"}, by="stranger", fork=True)
+    next_second()
     for thread, jobs in ((fork, 1), (pull, 3)):
         comment = thread.comment(command())
         runner.take().complete()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.app.harness import command
+from tests.app.harness import command, next_second
 
 
 @pytest.fixture
@@ -48,6 +48,7 @@ def test_a_release_branch_gives_the_base_and_its_tip_the_config(measure, repo):
 def test_a_fork_is_pinned_at_the_command_and_fetched_from_the_base_repository(server, runner, forge, repo):
     pull = repo.open_pull({"lib.py": "theirs\n"}, by="stranger", fork=True)
     reviewed = pull.head_sha
+    next_second()
     pull.comment(command())
     server.settle()
     pull.add_commit({"lib.py": "unreviewed\n"}, "More")
@@ -56,6 +57,7 @@ def test_a_fork_is_pinned_at_the_command_and_fetched_from_the_base_repository(se
     assert job.spec.clone_url == forge.clone_url(repo)
     assert "refs/pull/1/head" in job.spec.arms[1].commit.refs
     pull.delete_fork()
+    next_second()
     pull.comment(command())
     assert runner.take().shas[1] == pull.head_sha
 

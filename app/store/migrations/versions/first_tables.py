@@ -22,6 +22,22 @@ def upgrade() -> None:
         sa.UniqueConstraint("guid"),
     )
     op.create_index(op.f("ix_deliveries_handled"), "deliveries", ["handled"], unique=False)
+    op.create_index(op.f("ix_deliveries_received_at"), "deliveries", ["received_at"], unique=False)
+    op.create_table(
+        "seen_heads",
+        sa.Column("repo", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("sha", sa.Text(), nullable=False),
+        sa.Column("pushed_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("repo", "number"),
+    )
+    op.create_table(
+        "watches",
+        sa.Column("repo", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("read_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("repo"),
+    )
     op.create_table(
         "pools",
         sa.Column("name", sa.Text(), nullable=False),
@@ -61,6 +77,8 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("pool", sa.Text(), nullable=True),
+        sa.Column("seen_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
         sa.UniqueConstraint("digest"),
     )
@@ -74,8 +92,11 @@ def upgrade() -> None:
         sa.Column("command", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=True),
+        sa.Column("repo", sa.Text(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=False),
         sa.Column("asked_at", sa.Double(), nullable=False),
+        sa.Column("written_at", sa.Double(), nullable=False),
         sa.Column("cancelled", sa.String(length=20), nullable=True),
         sa.Column("ping", sa.String(length=20), nullable=False),
         sa.ForeignKeyConstraint(
@@ -85,6 +106,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_runs_request_id"), "runs", ["request_id"], unique=False)
+    op.create_index("ix_runs_requester", "runs", ["requester", "asked_at"], unique=False)
     op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -95,6 +117,7 @@ def upgrade() -> None:
         sa.Column("pool", sa.Text(), nullable=True),
         sa.Column("offline", sa.Boolean(), nullable=False),
         sa.Column("queued_at", sa.Double(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=False),
         sa.Column("sent_at", sa.Double(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("runner", sa.Text(), nullable=True),
@@ -102,10 +125,14 @@ def upgrade() -> None:
         sa.Column("lease_ends_at", sa.Double(), nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
         sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("purged", sa.Boolean(), nullable=False),
+        sa.Column("check_owed", sa.Boolean(), nullable=False),
         sa.Column("uploaded", sa.String(length=20), nullable=True),
         sa.Column("headline", sa.Text(), nullable=False),
         sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("regressions", sa.Integer(), nullable=False),
         sa.Column("experiment", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"],
