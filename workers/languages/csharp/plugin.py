@@ -1,6 +1,7 @@
 """Runs a C# snippet on one arm's runtime, against that arm's libraries."""
 
 import os
+import random
 import re
 from ctypes.util import find_library
 from pathlib import Path
@@ -28,6 +29,8 @@ from workers.model.spec import JobSpec
 RUNTIME_ENV = {
     # With one core, the runtime would wait ten times as long before each tier.
     "DOTNET_TC_DelaySingleProcMultiplier": "1",
+    # The driver knows that tiering is over when the thread that does it has ended.
+    "DOTNET_TC_BackgroundWorkerTimeoutMs": "0",
     # Their threads and sockets slow every start.
     "DOTNET_EnableDiagnostics_IPC": "0",
     "DOTNET_EnableDiagnostics_Debugger": "0",
@@ -35,6 +38,7 @@ RUNTIME_ENV = {
 }
 DISASSEMBLY = "DOTNET_JitDisasm"
 CLEANUP_FAILED = 3
+PAGE_BYTES = 4096
 DRIVER_FRAME = re.compile(
     r"^ +at (Benchbot\.|benchbot_loop|InvokeStub_|System\.Reflection\.).*\n?", re.MULTILINE
 )
@@ -43,6 +47,7 @@ DRIVER_FRAME = re.compile(
 class CSharpProgram(Program):
     tells_allocation = True
     rounds_started_together = 4
+    runtime_kilobytes = 7000
 
     def __init__(self, workspace: Workspace, side: Side, spec: JobSpec) -> None:
         assert spec.snippet
@@ -72,7 +77,8 @@ class CSharpProgram(Program):
 
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
         self._timed[function.symbol, case] = function
-        return self._command("time", *self._methods[function.symbol].address, case)
+        shift = random.Random(seed).randrange(PAGE_BYTES) if self.side.recipe.layout else 0
+        return self._command("time", *self._methods[function.symbol].address, case, shift)
 
     def outputs_command(self, function: Function, cases: range, seed: int) -> Command:
         return self._command("outputs", *self._methods[function.symbol].address, cases.start, cases.stop)

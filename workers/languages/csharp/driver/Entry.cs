@@ -20,7 +20,7 @@ static class Entry
             {
                 var type = Type.GetType(args[1], throwOnError: true);
                 var benchmark = new Benchmark(type, Find(type, Number(args[2])));
-                if (args[0] == "time") new Timing(benchmark, Number(args[3])).Serve();
+                if (args[0] == "time") new Timing(benchmark, Number(args[3]), Number(args[4])).Serve();
                 else Outputs.Write(benchmark, Number(args[3]), Number(args[4]));
             }
         }

@@ -12,6 +12,7 @@ static unsafe class Native
     const int Children = -1, ThisThread = 1, UsageFields = 18, VoluntarySwitches = 16, SetFlags = 2, CloseOnExec = 1;
 
     static int schedstat;
+    static nint threads;
 
     [DllImport("libc")] public static extern nint read(int descriptor, byte* buffer, nint count);
     [DllImport("libc")] public static extern nint write(int descriptor, byte* buffer, nint count);
@@ -22,11 +23,39 @@ static unsafe class Native
     [DllImport("libc")] static extern int fcntl(int descriptor, int command, int flags);
     [DllImport("libc")] static extern int getrusage(int who, long* usage);
     [DllImport("libc")] static extern int clock_gettime(int clock, long* time);
+    [DllImport("libc")] static extern nint opendir(byte* path);
+    [DllImport("libc")] static extern byte* readdir(nint folder);
+    [DllImport("libc")] static extern void rewinddir(nint folder);
+    [DllImport("libc")] static extern int dirfd(nint folder);
+    [DllImport("libc")] static extern int openat(int folder, byte* path, int flags);
+    [DllImport("libc")] static extern int close(int descriptor);
+    [DllImport("libc")] static extern int memcmp(byte* left, byte* right, nint count);
 
     public static void Open()
     {
         fcntl(Channel, SetFlags, CloseOnExec);
         fixed (byte* path = "/proc/thread-self/schedstat"u8) schedstat = open(path, 0);
+        fixed (byte* path = "/proc/self/task"u8) threads = opendir(path);
+    }
+
+    // The runtime's tiering thread lives just while it has a timer running or methods to compile,
+    // given DOTNET_TC_BackgroundWorkerTimeoutMs=0.
+    [MethodImpl(Untiered)]
+    public static bool Tiering()
+    {
+        const int NameOffset = 19, NameLength = 11;
+        byte* name = stackalloc byte[NameLength];
+        bool found = false;
+        rewinddir(threads);
+        fixed (byte* comm = "comm"u8, wanted = ".NET Tiered"u8)
+            for (byte* entry; !found && (entry = readdir(threads)) != null;)
+            {
+                int thread = openat(dirfd(threads), entry + NameOffset, 0), file = openat(thread, comm, 0);
+                found = read(file, name, NameLength) == NameLength && memcmp(name, wanted, NameLength) == 0;
+                close(file);
+                close(thread);
+            }
+        return found;
     }
 
     [MethodImpl(Untiered)]

@@ -29,21 +29,26 @@ sealed unsafe class Timing
     const int Wall = 0, Cpu = 1, OwnCpu = 2, Waited = 3, Sleeps = 4, Bytes = 5, Collections = 6, Figures = 7;
     const int CleanupFailed = 3;
     const long Ms = 1_000_000;
-    // The runtime starts to count calls up to 200 ms after the last new method, and promotes one at 30 calls.
-    const long CountingDelay = 230 * Ms, CallsToPromote = 40;
-    const long Pause = 25 * Ms, LongestCalling = 2000 * Ms, LongestWait = 6000 * Ms;
+    // The runtime promotes a method after 30 calls. A callee that only some calls reach takes more.
+    const long CallsToPromote = 35, QuietTime = 6 * Ms, Burst = Ms / 4;
+    // Promoting a method this slow would take seconds in every process. Its loops and callees get there sooner.
+    const long LongCall = 20 * Ms;
+    const long LongestCalling = 3000 * Ms, LongestHeapFill = 150 * Ms;
+    const int PauseMicroseconds = 15_000, MostPauses = 700;
     // Code that costs no more than the call would otherwise get a time of zero, and ratios that mean nothing.
     const int SmallestShare = 8;
 
     readonly Benchmark benchmark;
-    readonly object instance;
+    readonly object padding, instance;
     readonly Repeater work, before, after;
     double clockCost, callCost;
 
-    public Timing(Benchmark benchmark, int index)
+    public Timing(Benchmark benchmark, int index, int shift)
     {
         Open();
         this.benchmark = benchmark;
+        // Moves the snippet's objects, so that their alignment varies by round instead of favouring an arm.
+        padding = new byte[shift];
         instance = benchmark.SetUp(index);
         work = new(benchmark.Method, instance, benchmark.Arguments(index));
         before = Repeater.Of(benchmark.Hook(typeof(IterationSetupAttribute)), instance);
@@ -62,7 +67,8 @@ sealed unsafe class Timing
         {
             request[length] = 0;
             bool timed = request[0] == 'r';
-            if (timed) Measure(Word(request, 1), false, figures);
+            // Set-up before each call would undo whatever untimed calls had warmed.
+            if (timed && before == null) Measure(Word(request, 1), false, figures);
             Measure(Word(request, timed ? 2 : 1), !timed, figures);
             Send(timed ? figures : figures + Bytes, timed ? Bytes : Figures - Bytes);
         }
@@ -94,39 +100,38 @@ sealed unsafe class Timing
         callCost = (callCost - clockCost) / IdleCalls;
     }
 
-    // Calls in short bursts, sleeping in between, until the background JIT has had cause to act and has not.
+    // Calls until that has been enough to promote a method, and the runtime has had nothing to promote.
+    // While the runtime waits on its timer or compiles, short bursts keep its profile fed.
     [MethodImpl(Untiered)]
     void WarmUp()
     {
         long* figures = stackalloc long[Figures];
-        long began = Now(WallClock), quietSince = began, calling = 0, quietCalls = 0, quietPauses = 0;
-        long compiled = -1, calls = 1, bytes = GC.GetAllocatedBytesForCurrentThread();
+        long calls = 1, compiled = 0, calling = 0, quietCalls = 0, quietTime = 0;
         int collections = GC.CollectionCount(0);
-        while (quietPauses < 2 && (calling < LongestCalling || Now(WallClock) - quietSince < CountingDelay))
+        for (int pauses = 0; pauses < MostPauses;)
         {
-            long start = Now(WallClock), cpu = Now(ThreadClock);
-            long made = Measure(calls, false, figures), took = Now(WallClock) - start + 1;
-            calling += figures[Sleeps] > 0 ? took - figures[Waited] : Now(ThreadClock) - cpu;
+            long bytes = GC.GetAllocatedBytesForCurrentThread(), start = Now(WallClock), cpu = Now(ThreadClock);
+            long made = calling < LongestCalling ? Measure(calls, false, figures) : 0;
+            long took = 1 + (figures[Sleeps] > 0 ? Now(WallClock) - start : Now(ThreadClock) - cpu);
+            calling += took;
+            calls = Math.Clamp(made * Burst / took, 1, calls * 30);
             // Until the collector has been round the young heap, each allocation also pays for fresh pages.
-            bool fresh = GC.GetAllocatedBytesForCurrentThread() > bytes && GC.CollectionCount(0) < collections + 2;
-            bytes = GC.GetAllocatedBytesForCurrentThread();
-            calls = Math.Clamp(made * (fresh ? 8 : 1) * Ms / took, 1, calls * 30);
-            if (start - quietSince > CountingDelay) quietCalls += made;
-            // A slow benchmark needs no pause until it has made the calls that may promote it.
-            if (made < CallsToPromote && quietCalls is > 0 and < CallsToPromote) continue;
-
-            long others = Now(ProcessClock) - Now(ThreadClock);
-            usleep((int)(Pause / 1000));
-            bool compiling = Now(ProcessClock) - Now(ThreadClock) - others > Ms;
-            // What this thread compiles is a new method's first tier, or code that the benchmark itself emits.
-            long count = JitInfo.GetCompiledMethodCount() - JitInfo.GetCompiledMethodCount(currentThread: true);
-            if (count != compiled || compiling)
+            bool freshHeap = GC.GetAllocatedBytesForCurrentThread() > bytes
+                && GC.CollectionCount(0) < collections + 2 && quietTime < LongestHeapFill;
+            // This thread's own compilations are first tiers, or code that the benchmark emits on every call.
+            long promoted = JitInfo.GetCompiledMethodCount() - JitInfo.GetCompiledMethodCount(currentThread: true);
+            if (promoted != compiled || Tiering())
             {
-                if (compiled < 0) began = Now(WallClock);
-                (compiled, quietSince, quietCalls, quietPauses) = (count, Now(WallClock), 0, 0);
-                if (quietSince - began > LongestWait) return;
+                (compiled, quietCalls, quietTime) = (promoted, 0, 0);
+                // A slow benchmark saves its calls for when they count.
+                do usleep(PauseMicroseconds); while (++pauses < MostPauses && took > 4 * Burst && Tiering());
             }
-            else if (quietCalls >= CallsToPromote) quietPauses++;
+            else
+            {
+                (quietCalls, quietTime) = (quietCalls + made, quietTime + took);
+                bool enough = quietCalls >= (quietTime > quietCalls * LongCall ? 1 : CallsToPromote);
+                if (made == 0 || (enough && quietTime >= QuietTime && !freshHeap)) return;
+            }
         }
     }
 
