@@ -10,6 +10,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from templates.costmodel import write_costmodel_page
+from templates.explain import write_explain_pages
 from templates.markdown import text
 from templates.page import render_page
 from templates.prose import FULL_ROOM, PAGE_FILE, Link, Prose
@@ -41,6 +43,8 @@ def write_reports(results: Results, out: Path) -> None:
     whole = _Report(prose).render(sys.maxsize, FULL_ROOM)
     (out / MARKDOWN_FILE).write_text(f"{prose.headline()}\n\n{whole}\n", encoding="utf-8")
     (out / PAGE_FILE).write_text(render_page(prose), encoding="utf-8")
+    write_explain_pages(results, out)
+    write_costmodel_page(results, out)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,18 @@
 import traceback
 from collections.abc import Callable
 
+from workers.explain.asm.run import run_asm
 from workers.explain.context import Context
+from workers.explain.costmodel.run import run_costmodel
+from workers.explain.profile.run import run_perf
 from workers.model.errors import JobCancelledError, JobError
 
 # By the name of the option that asks for it, which is also that of its field in Results.
-PASSES: dict[str, Callable[[Context], object]] = {}
+PASSES: dict[str, Callable[[Context], object]] = {
+    "perf": run_perf,
+    "asm": run_asm,
+    "costmodel": run_costmodel,
+}
 
 
 def explain(context: Context) -> dict[str, object]:

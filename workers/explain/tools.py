@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
@@ -14,10 +13,9 @@ MAX_LINE_BYTES = 1 << 20
 QUOTED_BYTES = 4000
 
 
-@contextmanager
-def output_file(
-    session: Session, command: Command, what: str, given: IO[bytes] | None
-) -> Iterator[IO[bytes]]:
+def output_lines(
+    session: Session, command: Command, what: str, given: IO[bytes] | None = None
+) -> Iterator[str]:
     """Standard output, which may be far larger than a log. `given` becomes descriptor 3."""
     with (
         tempfile.TemporaryFile(dir=session.spool) as out,
@@ -33,12 +31,5 @@ def output_file(
             complaint = os.pread(errors.fileno(), QUOTED_BYTES, 0).decode(errors="replace")
             raise JobError("explain", f"{what} {ended} on {session.name}.", session.quote(complaint))
         out.seek(0)
-        yield out
-
-
-def output_lines(
-    session: Session, command: Command, what: str, given: IO[bytes] | None = None
-) -> Iterator[str]:
-    with output_file(session, command, what, given) as out:
         for line in iter(partial(out.readline, MAX_LINE_BYTES), b""):
             yield line.decode(errors="replace").rstrip("\n")

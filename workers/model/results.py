@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from workers.model.base import Value
+from workers.model.costmodel import CostModelSummary
 from workers.model.errors import Step
 from workers.model.explain import AsmSummary, ProfileSummary
 
@@ -124,6 +125,7 @@ class Results(Value):
     hide_columns: tuple[str, ...] = ()
     asm: tuple[AsmSummary, ...] = ()
     perf: tuple[ProfileSummary, ...] = ()
+    costmodel: CostModelSummary | None = None
     notes: tuple[Note, ...] = ()
     failure: Failure | None = None
     # Keyed by step; "build" and "measure" are always there.

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from workers.explain.asm.flow import Instruction, follow
 
-_NUMBER = r"(0x[0-9a-f]+|\d+)"
+_NUMBER = r"(0x[0-9a-fA-F]+|\d+)"
 _X86_ADJUST = re.compile(rf"rsp, ?{_NUMBER}")
 _X86_PROBE_END = re.compile(rf"r11, ?(?:\[rsp-)?{_NUMBER}\]?")
 _ARM_ADJUST = re.compile(rf"sp, sp, #{_NUMBER}(?:, lsl #(12))?")
-_ARM_WRITE_BACK = re.compile(r"\[sp, #(-?\d+)\]!|\[sp\], #(-?\d+)")
+_ARM_WRITE_BACK = re.compile(r"\[sp, #(-?\w+)\]!|\[sp\], #(-?\w+)")
 _ARM_CONSTANT = re.compile(rf"(x\d+), #{_NUMBER}")
 
 
@@ -41,7 +41,7 @@ def _x86_step(stack: Stack, instruction: Instruction) -> Stack:
     # A large frame is touched a page at a time, in a loop that ends where r11 points.
     if mnemonic in ("sub", "lea") and (found := _X86_PROBE_END.fullmatch(operands)):
         return stack._replace(held=("r11", stack.depth + _value(found[1])))
-    if mnemonic == "cmp" and operands == "rsp,r11":
+    if mnemonic in ("cmp", "mov") and operands.replace(" ", "") == "rsp,r11":
         return stack._replace(depth=stack.held[1])
     return stack
 
@@ -50,7 +50,7 @@ def _arm_step(stack: Stack, instruction: Instruction) -> Stack:
     mnemonic, operands = instruction.mnemonic, instruction.operands
     sign = {"sub": 1, "add": -1}.get(mnemonic)
     if found := _ARM_WRITE_BACK.search(operands):
-        return _deeper(stack, -int(found[1] or found[2]))
+        return _deeper(stack, -_value(found[1] or found[2]))
     if sign and (found := _ARM_ADJUST.fullmatch(operands)):
         return _deeper(stack, sign * (_value(found[1]) << int(found[2] or 0)))
     if sign and operands == f"sp, sp, {stack.held[0]}":
@@ -67,4 +67,4 @@ def _deeper(stack: Stack, amount: int) -> Stack:
 
 
 def _value(number: str) -> int:
-    return int(number, 16 if number.startswith("0x") else 10)
+    return int(number, 16 if "0x" in number else 10)

@@ -10,10 +10,12 @@ from workers.build.project import Side
 from workers.explain.asm.bytecode import bytecode
 from workers.explain.asm.code import Code
 from workers.explain.asm.diff import Pair, align, changed_pairs
+from workers.explain.asm.jit import jit_code
 from workers.explain.asm.machine import machine_code
 from workers.explain.context import Context
 from workers.explain.names import LOOP
 from workers.languages.program import Program
+from workers.measure.cases import select_cases
 from workers.model.errors import JobError
 from workers.model.explain import ASM_FILE, AsmData, AsmSummary, CodeDiff, CodeKind
 
@@ -77,6 +79,10 @@ def _listings(context: Context) -> Iterator[tuple[CodeKind, list[list[Code]]]]:
             functions += _snippet_code(context, program)
     if language == "python" or (context.suite_sides and context.sides[0].recipe.python):
         yield "bytecode", bytecode(workspace, context.sides, snippet)
+    if language == "csharp":
+        options = context.spec.options
+        cases = select_cases(context.programs, options).timed
+        yield "jit", jit_code(context.programs, cases, options.budget_seconds)
     yield "machine", machine
 
 

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Iterable
 
@@ -12,18 +13,34 @@ from workers.explain.tools import output_lines
 _ADDRESS = re.compile(r"\b([0-9a-f]+) <(.*)>$")
 
 
-def host_listing_command() -> list[str]:
-    return listing_command(arm64=platform.machine() == "aarch64")
-
-
 def annotate_file(session: Session, file: str, symbol: str, hits: Counter[int]) -> list[tuple[int, str]]:
     """`hits` are by offset. Empty when the file has gone, or does not name the function."""
-    argv = [*host_listing_command(), f"--disassemble={symbol}", "--", file]
+    argv = [*listing_command(_on_arm64()), f"--disassemble={symbol}", "--", file]
     command = Command(["sh", "-c", '"$@" | c++filt --no-verbose', "sh", *argv])
-    return annotate(output_lines(session, command, "objdump"), hits)
+    return _annotate(output_lines(session, command, "objdump"), hits)
 
 
-def annotate(listing: Iterable[str], hits: Counter[int]) -> list[tuple[int, str]]:
+def annotate_bytes(session: Session, code: bytes, hits: Counter[int]) -> list[tuple[int, str]]:
+    if not code:
+        return []
+    machine = "aarch64" if _on_arm64() else "i386:x86-64"
+    argv = [
+        *listing_command(_on_arm64()),
+        "--disassemble-all",
+        "--target=binary",
+        f"--architecture={machine}",
+    ]
+    command = Command(["sh", "-c", 'file=$(mktemp) && cat <&3 >"$file" && "$@" "$file"', "sh", *argv])
+    with tempfile.TemporaryFile(dir=session.spool) as given:
+        given.write(code)
+        return _annotate(output_lines(session, command, "objdump", given), hits)
+
+
+def _on_arm64() -> bool:
+    return platform.machine() == "aarch64"
+
+
+def _annotate(listing: Iterable[str], hits: Counter[int]) -> list[tuple[int, str]]:
     code = list(instructions(listing))
     start, end = (code[0].address, code[-1].address) if code else (0, 0)
 

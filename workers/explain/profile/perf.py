@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from workers.build.session import Command, Session
 from workers.build.workspace import Workspace
 from workers.explain.names import LOOP, hot_part, stable
-from workers.explain.profile.annotate import annotate_file
+from workers.explain.profile.annotate import annotate_bytes, annotate_file
 from workers.explain.profile.attach import perf_attached
+from workers.explain.profile.jit_map import STUB, JitMap, Method, read_jit_map
 from workers.explain.profile.samples import ASLEEP, MAX_HOT_FUNCTIONS, Samples, hot_code, under_root
 from workers.explain.profile.workload import Work, Workload
 from workers.explain.tools import output_lines
@@ -25,7 +26,8 @@ UNKNOWN = "[unknown]"
 OTHER_THREADS = "[other threads]"
 _HEADER = re.compile(r"\s*(.*?) +(\d+)/(\d+) *")
 _FRAME = re.compile(r"\t *([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \((.*)\)")
-_DRIVER = ("__wrap_main", "benchbot_run")
+_DRIVER = ("__wrap_main", "benchbot_run", "Benchbot.", "coreclr_execute_assembly")
+_JIT_MAP = re.compile(r"\[perf-\d+\.map\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,18 @@ class Sample:
     frames: list[Frame]
 
 
-def record(
+def sample_native(workspace: Workspace, workload: Workload, seconds: float) -> Samples:
+    # Optimised code has no frame pointers, so perf unwinds a copy of the stack.
+    recorded, work = _record(workspace, workload, seconds, "dwarf")
+    return _tally(workload, recorded, work, JitMap())
+
+
+def sample_dotnet(workspace: Workspace, workload: Workload, seconds: float) -> Samples:
+    recorded, work = _record(workspace, workload, seconds, "fp")
+    return _tally(workload, recorded, work, read_jit_map(workload.session, workload.pid))
+
+
+def _record(
     workspace: Workspace, workload: Workload, seconds: float, unwind: str
 ) -> tuple[list[Sample], Work]:
     arguments = ["record", "--quiet", "--output=-", "--no-buildid", "--no-buildid-cache", "--no-bpf-event"]
@@ -60,26 +73,38 @@ def record(
         return list(_parse(output_lines(workload.session, script, "perf script", recording))), work
 
 
-def sample_native(workspace: Workspace, workload: Workload, seconds: float) -> Samples:
-    # Optimised code has no frame pointers, so perf unwinds a copy of the stack.
-    recorded, work = record(workspace, workload, seconds, "dwarf")
-    names = _demangled(workload.session, {frame.symbol for sample in recorded for frame in sample.frames})
+def _tally(workload: Workload, recorded: list[Sample], work: Work, jit: JitMap) -> Samples:
+    session = workload.session
+    names = _demangled(session, {frame.symbol for sample in recorded for frame in sample.frames})
+
+    def name(frame: Frame) -> str:
+        method = jit.holding(frame.address)
+        unnamed = f"[{PurePosixPath(frame.file).name.strip('[]')}]"
+        return method.name if method else names.get(frame.symbol, _JIT_MAP.sub(STUB, unnamed))
+
     found = Samples()
-    hits: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+    hits: dict[Method | tuple[str, str], Counter[int]] = defaultdict(Counter)
     for sample in recorded:
-        frames = [names.get(frame.symbol) or unnamed(frame) for frame in sample.frames]
-        if stack := place(sample, frames, workload):
+        if stack := _place(sample, list(map(name, sample.frames)), workload):
             found.add(stack)
-            if sample.frames and (leaf := sample.frames[-1]).symbol in names:
-                hits[leaf.file, leaf.symbol][leaf.offset] += 1
-    for file, symbol in sorted(hits, key=lambda key: -hits[key].total())[:MAX_HOT_FUNCTIONS]:
-        if lines := annotate_file(workload.session, file, symbol, hits[file, symbol]):
-            found.hot_code.append(hot_code(names[symbol].removeprefix(f"{LOOP}_"), lines))
-    add_sleep(found, workload, work)
+            for leaf in sample.frames[-1:]:
+                if method := jit.holding(leaf.address):
+                    hits[method][leaf.address - method.address] += 1
+                elif leaf.symbol in names:
+                    hits[leaf.file, leaf.symbol][leaf.offset] += 1
+    for key in sorted(hits, key=lambda key: -hits[key].total())[:MAX_HOT_FUNCTIONS]:
+        if isinstance(key, Method):
+            function, lines = key.name, annotate_bytes(session, key.code(workload.pid), hits[key])
+        else:
+            function, lines = names[key[1]].removeprefix(f"{LOOP}_"), annotate_file(session, *key, hits[key])
+        if lines:
+            found.hot_code.append(hot_code(function, lines))
+    if workload.root and (asleep := round(max(1, found.stacks.total()) * work.asleep)):
+        found.add([workload.root, ASLEEP], asleep)
     return found
 
 
-def place(sample: Sample, frames: list[str], workload: Workload) -> list[str] | None:
+def _place(sample: Sample, frames: list[str], workload: Workload) -> list[str] | None:
     """The stack as a flame graph shows it, or None for the driver's or the launcher's own work."""
     if workload.root is None:
         return None if sample.pid == workload.pid else [f"[{sample.program}]", *frames]
@@ -89,17 +114,10 @@ def place(sample: Sample, frames: list[str], workload: Workload) -> list[str] | 
         return [workload.root, OTHER_THREADS, *frames]
     # Otherwise the stack was deeper than perf's copy of it.
     return (
-        None if not frames or any(frame in _DRIVER for frame in frames) else [workload.root, "[…]", *frames]
+        None
+        if not frames or any(frame.startswith(_DRIVER) for frame in frames)
+        else [workload.root, "[…]", *frames]
     )
-
-
-def add_sleep(found: Samples, workload: Workload, work: Work) -> None:
-    if workload.root and (count := round(max(1, found.stacks.total()) * work.asleep)):
-        found.add([workload.root, ASLEEP], count)
-
-
-def unnamed(frame: Frame) -> str:
-    return f"[{PurePosixPath(frame.file).name.strip('[]')}]"
 
 
 def _parse(lines: Iterable[str]) -> Iterator[Sample]:

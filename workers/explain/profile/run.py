@@ -11,8 +11,9 @@ from functools import partial
 from workers.build.workspace import Workspace
 from workers.explain.context import Context
 from workers.explain.profile import counters
+from workers.explain.profile.jit_map import jit_env
 from workers.explain.profile.moved import MAX_MOVED, moved_most
-from workers.explain.profile.perf import sample_native
+from workers.explain.profile.perf import sample_dotnet, sample_native
 from workers.explain.profile.pyspy import sample_python
 from workers.explain.profile.samples import Samples
 from workers.explain.profile.workload import Workload, snippet_workload, suite_workload
@@ -33,6 +34,7 @@ SHORTEST_SECONDS, LONGEST_SECONDS = 0.5, 3.0
 SHORTEST_PYTHON_COMMAND_NS = 0.5e9
 
 Sampler = Callable[[Workspace, Workload, float], Samples]
+SAMPLERS: dict[str, Sampler] = {"python": sample_python, "csharp": sample_dotnet}
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def run_perf(context: Context) -> tuple[ProfileSummary, ...]:
 
 def _sampler(context: Context) -> Sampler:
     if context.spec.snippet:
-        return sample_python if context.spec.snippet.language == "python" else sample_native
+        return SAMPLERS.get(context.spec.snippet.language, sample_native)
     assert context.suite_sides
     suite = context.suite_sides.suite
     lasts = suite.format or all((row.value or 0) > SHORTEST_PYTHON_COMMAND_NS for row in context.rows)
@@ -93,14 +95,13 @@ def _benchmarks(context: Context) -> Iterator[_Benchmark]:
     options, seed = context.spec.options, new_seed()
     for case in select_cases(context.programs, options).timed:
         own = rows.get(label(case.function.name, case.params), {})
-        starters = {
-            arm: partial(
-                snippet_workload, Subject(program, function, case.index), seed, options.budget_seconds, {}
-            )
-            for arm, program in enumerate(context.programs)
-            if isinstance(function := program.find(case.function), Function)
-            and (not own or _time(own, program.side.arm.name, arm))
-        }
+        starters = {}
+        for arm, program in enumerate(context.programs):
+            function = program.find(case.function)
+            if isinstance(function, Function) and (not own or _time(own, program.side.arm.name, arm)):
+                env = jit_env(program.session) if _sampler(context) is sample_dotnet else {}
+                subject = Subject(program, function, case.index)
+                starters[arm] = partial(snippet_workload, subject, seed, options.budget_seconds, env)
         if starters:
             yield _Benchmark(case.function.name, case.params, starters, own)
 

@@ -37,9 +37,10 @@ class Samples:
 
 def under_root(frames: Sequence[str], root: str) -> list[str]:
     """The benchmark, then what it called. The loop and the driver above it are left out."""
-    loop = next((at for at, frame in enumerate(frames) if LOOP in frame), -1)
+    loop = max((at for at, frame in enumerate(frames) if LOOP in frame), default=-1)
     called = frames[loop + 1 :]
-    own = bool(called) and called[0].partition("(")[0].strip().endswith(root)
+    # Unless it was inlined, the benchmark is the loop's callee, perhaps with a module, arguments or a file.
+    own = bool(called) and called[0].partition("(")[0].strip().rpartition("::")[2] == root
     return [root, *called[own:]]
 
 

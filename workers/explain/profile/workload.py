@@ -16,6 +16,7 @@ from workers.measure.suite_sides import SuiteSides
 
 # Long enough for the driver's own part of a request to vanish.
 REQUEST_NS = 50e6
+PATIENCE = 4
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,13 @@ def snippet_workload(
             calls = int(calls * min(10, REQUEST_NS / max(spent, 1)))
 
         def run(seconds: float) -> Work:
-            timings = [driver.run(0, calls) for _ in _for_about(seconds)]
+            # On a busy machine it takes longer to gather as many samples.
+            timings, worked = [], 0.0
+            for _ in _for_about(PATIENCE * seconds):
+                timings.append(driver.run(0, calls))
+                worked += (timings[-1].wall - timings[-1].waited) / 1e9
+                if worked >= seconds:
+                    break
             asleep = sum(max(0, each.wall - each.waited - each.cpu) for each in timings if each.sleeps)
             busy = max(1, sum(each.cpu for each in timings))
             return Work(len(timings) * calls * subject.function.operations_per_call, asleep / busy)
