@@ -1,13 +1,14 @@
 """Linker scripts that put each function and variable in a random place.
 
-A place depends only on the seed and the name. So within one pair both arms get nearly the same layout,
-and over many pairs every layout effect averages out.
+Both arms of a pair get the same script, with room for the larger version of everything. So they share their
+luck, and over many pairs every layout effect averages out.
 """
 
 import hashlib
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 CACHE_LINE = 64
 PAGE = 4096
@@ -30,6 +31,14 @@ class Sections:
     names: tuple[str, ...]
     # Whether the project's code is split finely enough for shuffling to mean anything.
     movable: bool
+    sizes: Mapping[str, int] = field(default_factory=dict)
+
+
+def merged(programs: Collection[Sections]) -> Sections:
+    """A layout of these sections fits each of the programs."""
+    names = sorted({name for program in programs for name in program.names})
+    sizes = {name: max(program.sizes.get(name, 0) for program in programs) for name in names}
+    return Sections(tuple(names), all(program.movable for program in programs), sizes)
 
 
 def map_flags(destination: str) -> list[str]:
@@ -43,15 +52,15 @@ def script_flags(script: str) -> list[str]:
 
 def read_map(text: str, not_project: Collection[str] = ()) -> Sections:
     """`not_project` holds the starts of the paths of objects that are not the measured project's."""
-    names = set()
+    sizes: Counter[str] = Counter()
     split = fixed = 0
     for name, size, origin in MAP_ENTRY.findall(text.partition(MAP_BODY)[2]):
         if name.startswith(tuple(f"{prefix}." for prefix in GROUPS)) and not name.startswith(LEFT_ALONE):
-            names.add(name)
+            sizes[name] += -(-int(size, 16) // CACHE_LINE) * CACHE_LINE
         if not origin.startswith(("/usr/", "/lib/", *not_project)):
             fixed += int(size, 16) if name == ".text" else 0
             split += int(size, 16) if name.startswith(".text.") else 0
-    return Sections(tuple(sorted(names)), bool(names) and fixed <= MAX_FIXED_SHARE * (fixed + split))
+    return Sections(tuple(sorted(sizes)), bool(sizes) and fixed <= MAX_FIXED_SHARE * (fixed + split), sizes)
 
 
 def script(sections: Sections, seed: int) -> str:
@@ -62,9 +71,16 @@ def script(sections: Sections, seed: int) -> str:
         if not members:
             continue
         offset = _draw(seed, prefix) % (MAX_OFFSET // CACHE_LINE) * CACHE_LINE
-        lines = [f". += {draw % (MAX_GAP_LINES + 1) * CACHE_LINE}; *({name})" for draw, name in members]
-        body = "\n".join([f". = ALIGN({PAGE}); . += {offset};", *lines])
-        parts.append(f"SECTIONS {{ {prefix}.shuffled : {{\n{body}\n}} }} INSERT BEFORE {before};\n")
+        lines = []
+        for draw, name in members:
+            offset += draw % (MAX_GAP_LINES + 1) * CACHE_LINE
+            # An alignment wider than a cache line can still push a section past its place.
+            lines.append(f". = MAX(., {offset}); *({name})")
+            offset += sections.sizes.get(name, 0)
+        body = "\n".join(lines)
+        parts.append(
+            f"SECTIONS {{ {prefix}.shuffled : ALIGN({PAGE}) {{\n{body}\n}} }} INSERT BEFORE {before};\n"
+        )
     return "".join(parts)
 
 

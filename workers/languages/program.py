@@ -113,6 +113,9 @@ class Program(ABC):
             return JobError("build", f"{wanted.name} has other parameters on {arm}.")
         return function
 
+    def pair_with(self, programs: Sequence["Program"]) -> None:  # noqa: B027
+        """Called with every arm's program before measuring."""
+
     def quote(self, output: str) -> str:
         """The lines of a driver's output that explain its failure."""
         return self.session.quote(output)

@@ -28,6 +28,8 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
     selected = select_cases(programs, options)
     grid = (case.params for case in selected.timed)
     against = selection.find_axis(options.ratio, grid) if options.ratio else None
+    for program in programs:
+        program.pair_with(programs)
     findings = Findings()
     outputs = _check_outputs(workspace, programs, selected, options, findings)
     groups = [Group(cases, programs) for cases in group_cases(selected.timed, against)]

@@ -34,6 +34,7 @@ class NativeProgram(Program):
     # The compiler that links, and what follows the snippet's object on its command line.
     linker: Sequence[str]
     link_inputs: Sequence[str | Path]
+    _sections: layout.Sections
 
     def __init__(self, workspace: Workspace, side: Side, source: Source, read: Sequence[Path]) -> None:
         self.side = side
@@ -77,6 +78,11 @@ class NativeProgram(Program):
         ]
         self.binaries = [self.folder / "snippet"]
         self._find_layouts()
+
+    def pair_with(self, programs: Sequence[Program]) -> None:
+        self._sections = layout.merged(
+            [each._sections for each in programs if isinstance(each, NativeProgram)]
+        )
 
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
         return self._command(self._linked(seed), "time", seed, function, case)
@@ -136,7 +142,7 @@ class NativeProgram(Program):
 
     def _find_layouts(self) -> None:
         link_map = read_text_inside(self.folder, "snippet.map")
-        self._sections = layout.read_map(link_map, [str(self._driver), *self.not_project])
+        self._sections = layout.read_map(link_map, [str(self._driver), str(self.folder)])
         self.varies_layout = self._shuffles
         shared = re.findall(
             rf"^LOAD {re.escape(str(self.side.root))}/(.*\.so[.\d]*)$", link_map, re.MULTILINE
@@ -145,11 +151,6 @@ class NativeProgram(Program):
         if not self._sections.movable:
             fixed["snippet"] = code_digest(self.folder, "snippet")
         self.fixed_code = {path: digest for path, digest in fixed.items() if digest}
-
-    @property
-    def not_project(self) -> list[str]:
-        """Objects that say nothing of whether the project's code can be moved."""
-        return [str(self.folder)]
 
     def _linked(self, seed: int) -> Path:
         if not self._shuffles:

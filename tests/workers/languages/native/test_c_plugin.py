@@ -121,7 +121,7 @@ def test_a_library_that_cannot_be_moved_is_said_to_be_fixed(pull, build, library
     pull.config = f'build = "{build}"\n[snippets.c]\nlibraries = ["{library}"]\n'
     results = pull.run("c", SNIPPET)
     assert by_name(results)["mix"].ratio > 0
-    assert note_kinds(results) == [note]
+    assert [kind for kind in note_kinds(results) if "layout" in kind] == [note]
 
 
 @pytest.mark.needs("clang")

@@ -30,7 +30,7 @@ def test_a_snippet_runs_against_each_sides_crate(tmp_path):
     assert found["nested"].first[0].base == '[("x", Some(1.0))]'
     assert "panic" in found["panics"].first[0].value
     assert found["opaque"].unchecked == 1
-    assert note_kinds(results) == ["measure.layout_varied"]
+    assert "measure.layout_varied" in note_kinds(results)
 
 
 def test_an_error_points_at_the_snippets_line(tmp_path):

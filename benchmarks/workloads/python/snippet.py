@@ -1,0 +1,5 @@
+from lib import work
+
+
+def bench_work():
+    return work()
