@@ -2,6 +2,7 @@
 
 It runs as a script, on the standard library alone. Standard input is a socket. A request is JSON with
 descriptors attached: one for the answer, then those that become the command's 1, 2 and perhaps 3.
+Commands can tamper with this process, so the runner trusts it no more than them.
 """
 
 import ctypes
@@ -10,8 +11,10 @@ import os
 import resource
 import signal
 import socket
+import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 MAX_REQUEST_BYTES = 1 << 20
@@ -53,12 +56,27 @@ def peak_kilobytes() -> int:
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
 
+def confine(ceilings: dict[str, int]) -> None:
+    for name, ceiling in ceilings.items():
+        kind = getattr(resource, name)
+        lowest = min(limit for limit in (ceiling, *resource.getrlimit(kind)) if limit >= 0)
+        resource.setrlimit(kind, (lowest, lowest))
+    # If the machine runs out of memory all the same, the kernel picks the job and not the runner.
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:  # noqa: PTH123
+        score.write("1000")
+
+
 def main() -> None:
+    options = json.loads(sys.argv[1])
     libc = ctypes.CDLL(None)
     # Daemons stay this process's descendants, where the watchdog finds them.
     libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    confine(options["ceilings"])
     requests = socket.socket(fileno=0)
+    if options["door"]:
+        # A socket stays in the network where it was made, whichever process accepts on it.
+        with socket.create_server(("127.0.0.1", options["door"])) as door:
+            socket.send_fds(requests, [b"door"], [door.fileno()])
     while True:
         message, descriptors, _, _ = socket.recv_fds(requests, MAX_REQUEST_BYTES, 4)
         if not message:
@@ -75,7 +93,11 @@ def main() -> None:
             os.write(streams[1], f"Cannot start {request['argv'][0]}: {error}\n".encode())
             send(answer, {"code": 127, "wall": 0, "cpu": 0, "peak": None})
         else:
-            threading.Thread(target=report, args=(answer, pid, started, own_peak), daemon=True).start()
+            waiter = threading.Thread(target=report, args=(answer, pid, started, own_peak), daemon=True)
+            try:
+                waiter.start()
+            except RuntimeError:  # The command has already used up the ceiling on processes.
+                waiter.run()
         for stream in streams:
             os.close(stream)
 

@@ -31,6 +31,7 @@ class Access:
     write: tuple[Path, ...] = ()
     # {path: copy}: a writable copy that takes the place of a folder that must not change.
     replace: Mapping[Path, Path] = field(default_factory=dict)
+    # Given to `sandbox_command`, the machine's own network. A workspace puts its proxy in between.
     network: bool = False
     gpu: bool = False
 

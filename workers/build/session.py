@@ -12,8 +12,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 import psutil
+from pydantic import Field, TypeAdapter, ValidationError
 
 from workers.build.log import JobLog, excerpt
 from workers.build.toolchains import base_python
@@ -21,6 +23,8 @@ from workers.model.errors import JobError, Step
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 READ_BYTES = 1 << 16
+
+Amount = Annotated[float, Field(ge=0, le=1e20)]
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,18 @@ class Command:
 
 @dataclass(frozen=True)
 class Exit:
-    code: int
-    wall: float  # ns
-    cpu: float  # ns, with the children that it waited for
-    peak: float | None  # bytes
+    code: Annotated[int, Field(gt=-signal.NSIG, le=255)]
+    wall: Amount  # ns
+    cpu: Amount  # ns, with the children that it waited for
+    peak: Amount | None  # bytes
 
     def __str__(self) -> str:
         if self.code >= 0:
             return f"exited with status {self.code}"
         return f"was ended by a signal ({signal.strsignal(-self.code)})"
+
+
+_EXIT = TypeAdapter(Exit)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,22 @@ class Finished:
         return self.exit.code == 0
 
 
+@dataclass(frozen=True)
+class Supervision:
+    """What all the sessions of a job share."""
+
+    # For the runner's own temporary files, out of the sandbox's sight.
+    spool: Path
+    log: JobLog
+    output_limit: int
+    # Resource limits for the kernel to enforce, by their names in `resource`.
+    ceilings: Mapping[str, int]
+    step: Callable[[], Step]
+    raise_if_stopped: Callable[[], None]
+    # Sees each exit, and raises if the job has stopped or a limit was the cause.
+    review: Callable[[Exit], None]
+
+
 class Session:
     def __init__(
         self,
@@ -68,24 +91,27 @@ class Session:
         sandbox: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
-        spool: Path,
-        log: JobLog,
-        output_limit: int,
-        raise_if_stopped: Callable[[], None],
+        supervision: Supervision,
+        door: int | None = None,
     ) -> None:
+        """`door` is a port on the sandbox's own loopback, for `take_door`."""
         self.name = name
         self.cwd = cwd
         self.env = env
-        # For the runner's own temporary files, out of the sandbox's sight.
-        self.spool = spool
-        self.raise_if_stopped = raise_if_stopped
-        self._log = log
-        self._output_limit = output_limit
+        self.spool = supervision.spool
+        self.raise_if_stopped = supervision.raise_if_stopped
+        # Called once the session's processes have ended.
+        self.on_close: Callable[[], None] = lambda: None
+        self._log = supervision.log
+        self._output_limit = supervision.output_limit
+        self._step = supervision.step
+        self._review = supervision.review
+        options = json.dumps({"ceilings": supervision.ceilings, "door": door})
         self._closing = threading.Lock()
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             self._process = psutil.Popen(
-                [*sandbox, str(base_python()), "-I", "-S", str(LAUNCHER)],
+                [*sandbox, str(base_python()), "-I", "-S", str(LAUNCHER), options],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -101,6 +127,14 @@ class Session:
     @property
     def open(self) -> bool:
         return self._process.returncode is None
+
+    def take_door(self) -> socket.socket:
+        """The socket that listens inside the sandbox. Take it before the first command runs."""
+        descriptors = socket.recv_fds(self._requests, READ_BYTES, 1)[1]
+        if not descriptors:
+            raise self._lost("it opened no port for the proxy")
+        os.set_inheritable(descriptors[0], False)
+        return socket.socket(fileno=descriptors[0])
 
     def spawn(self, command: Command, *streams: int) -> socket.socket:
         """Start a command with `streams` as its descriptors 1, 2 and perhaps 3. Give the result to `wait`."""
@@ -120,12 +154,15 @@ class Session:
         return answer
 
     def wait(self, answer: socket.socket) -> Exit:
-        with answer:
+        message = b""
+        with answer, suppress(ConnectionError):
             message = answer.recv(READ_BYTES)
-        self.raise_if_stopped()
-        if not message:
-            raise self._lost("a command ended without a status")
-        return Exit(**json.loads(message))
+        try:
+            ended = _EXIT.validate_json(message)
+        except ValidationError:
+            raise self._lost("a command ended without a readable status") from None
+        self._review(ended)
+        return ended
 
     def run(self, command: Command, *, quiet: bool = False, channel: int | None = None) -> Finished:
         """Run a command to its end. `quiet` logs only a failure; `channel` becomes descriptor 3."""
@@ -160,11 +197,15 @@ class Session:
             if not self.open:
                 return
             kill_tree(self._process)
+            # Without a sandbox, orphans leave the tree if the launcher dies first, but stay in its group.
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
             self._process.wait()
             self._requests.close()
             with self._process.stderr as complaints:
                 os.set_blocking(complaints.fileno(), False)
                 self._log.write((complaints.read() or b"").decode(errors="replace"), self.name)
+            self.on_close()
 
     def _collect(self, pipe: int, answer: socket.socket, quiet: bool) -> str:
         output = bytearray()
@@ -178,7 +219,10 @@ class Session:
             if len(output) > self._output_limit:
                 self.close()
                 limit = self._output_limit >> 20
-                raise JobError("build", f"A command on {self.name} printed more than {limit} MB.")
+                advice = "Send what is not needed to /dev/null."
+                raise JobError(
+                    self._step(), f"A command on {self.name} printed more than {limit} MB. {advice}"
+                )
             if not quiet and b"\n" in chunk:
                 end = output.rindex(b"\n") + 1
                 self._log.write(output[logged:end].decode(errors="replace"), self.name)
@@ -190,7 +234,7 @@ class Session:
     def _lost(self, cause: str) -> JobError:
         self.raise_if_stopped()
         self.close()
-        return JobError("build", f"The sandbox of {self.name} ended unexpectedly: {cause}.")
+        return JobError(self._step(), f"The sandbox of {self.name} ended unexpectedly: {cause}.")
 
 
 def kill_tree(root: psutil.Process) -> None:

@@ -41,12 +41,19 @@ def installation(program: Path) -> Path:
 
 
 @cache
-def find_toolchains() -> Toolchains:
+def find_toolchains(extra: tuple[Path, ...] = ()) -> Toolchains:
+    """The programs in an `extra` folder, or in its bin, come first on the sandbox's PATH."""
+    first = [folder / "bin" if (folder / "bin").is_dir() else folder for folder in extra]
     programs = [program for tool in TOOLS if (program := _locate(tool))]
     outside = [program for program in programs if not program.is_relative_to("/usr")]
-    folders = [Path(sys.base_prefix), installation(base_python()), *map(installation, outside)]
-    path = [*(str(program.parent) for program in outside), *SYSTEM_PATH, str(base_python().parent)]
-    stamps = [(str(program), program.stat().st_mtime_ns) for program in (*programs, base_python())]
+    folders = [Path(sys.base_prefix), installation(base_python()), *map(installation, outside), *extra]
+    path = [
+        *map(str, first),
+        *(str(program.parent) for program in outside),
+        *SYSTEM_PATH,
+        str(base_python().parent),
+    ]
+    stamps = [(str(program), program.stat().st_mtime_ns) for program in (*programs, base_python(), *first)]
     return Toolchains(tuple(dict.fromkeys(folders)), tuple(dict.fromkeys(path)), repr(stamps))
 
 

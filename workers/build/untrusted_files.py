@@ -14,13 +14,15 @@ def open_inside(folder: Path, path: Path | str) -> BinaryIO | None:
     """The regular file at `path`, or None if there is none or it leads out of `folder`."""
     try:
         handle = os.open(folder / path, os.O_PATH)
-    except OSError:
+    except (OSError, ValueError):
         return None
     try:
         # The handle is checked, not the name, which a running process could change in between.
         opened = Path(f"/proc/self/fd/{handle}")
         if stat.S_ISREG(os.fstat(handle).st_mode) and opened.readlink().is_relative_to(folder):
             return opened.open("rb")
+        return None
+    except OSError:
         return None
     finally:
         os.close(handle)

@@ -25,8 +25,12 @@ class Site:
     emulate: str | None = None
     # Whether a config's `setup` step may have the network.
     allow_network: bool = False
+    # The only hosts that it then reaches. None leaves the network open, for running one's own code.
+    setup_hosts: tuple[str, ...] | None = None
     # Hosts besides the forge that submodules and LFS files may come from.
     allowed_hosts: tuple[str, ...] = ()
     allow_profiling: bool = False
+    # Folders that jobs may read, besides the toolchains that are found on PATH.
+    toolchains: tuple[Path, ...] = ()
     git_token: str | None = field(default=None, repr=False)
     limits: Limits = Limits()
