@@ -1,0 +1,1 @@
+"""What `benchbot init` finds in a repository, and the config that it writes."""
