@@ -78,16 +78,17 @@ def _first_runs(
         runs = run_all(command, narrowing)
         if all(_matching(options.filters, list(run.series.values())) for run in runs):
             return command, narrowing, runs
-    runs = run_all(command, [])
+    narrowing = [flag for flag in tool.everything if tool.everything[0] not in command.run]
+    runs = run_all(command, narrowing)
     if all(run.failure for run in runs) and command.takes_flags and command.pace(1):
-        command = CommandLine(command.run, Tool(suffix=tool.suffix, native=tool.native))
-        runs = run_all(command, [])
+        command, narrowing = CommandLine(command.run, Tool(suffix=tool.suffix, native=tool.native)), []
+        runs = run_all(command, narrowing)
         if not any(run.failure for run in runs):
             workspace.note("suite.flags_refused")
     for run in reversed(runs):
         if run.failure:
             raise run.failure
-    return command, [], runs
+    return command, narrowing, runs
 
 
 def _matching(patterns: Sequence[str], series: Sequence[Series]) -> list[Series]:

@@ -19,7 +19,7 @@ START_UPS_A_BATCH = 4
 MAX_BATCH_NAMES = 100
 # Tools spend about as long finding an iteration count as they do measuring.
 TOOL_OVERHEAD = 2
-# Rounds get several turns only if the budget still allows this many of them.
+# Rounds get several turns if the budget still allows this many of them, or to repay linking.
 ROUNDS_WANTED = 24
 
 
@@ -94,7 +94,10 @@ class Rounds:
         if self.filtering:
             whole = sum(self._start_up + _cost(batch) for batch in self._batches(benchmarks))
         allowed = min(cap, self.rule.budget * len(benchmarks) * max(1, self.arms - 1))
-        if whole * self.arms * MIN_STEADY_TURNS * ROUNDS_WANTED <= allowed:
+        began = self.clock()
+        self.start_round(0)
+        relinking, turn = self.clock() - began, whole * self.arms
+        if turn * MIN_STEADY_TURNS <= max(allowed / ROUNDS_WANTED, 2 * relinking):
             self._turns = MIN_STEADY_TURNS
 
     def _batches(self, benchmarks: Sequence[Benchmark]) -> Iterator[list[Benchmark]]:
@@ -112,7 +115,8 @@ class Rounds:
         index, began = self._index, self.clock()
         self._index += 1
         self.report(f"round {index + 1}, {len(undecided)} of {len(everything)} benchmarks undecided")
-        self.start_round(index)
+        if index:
+            self.start_round(index)
         _charge(undecided, self.clock() - began)
         batches = list(self._batches(undecided)) if self.filtering else [everything]
         for batch in random.sample(batches, len(batches)):

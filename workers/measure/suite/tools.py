@@ -19,6 +19,8 @@ class Tool:
     # Flags for the benchmarks whose names hold one of these words, in any case.
     search: Flags | None = None
     search_by_prefix: bool = False
+    # Flags for all benchmarks, where the tool would otherwise ask which to run.
+    everything: tuple[str, ...] = ()
     # {what shows that the command has made this choice: flags to add otherwise}
     defaults: Mapping[str, str] = field(default_factory=dict)
     # The range of the time that one benchmark gets in one run. It ends at the tool's own default.
@@ -122,6 +124,7 @@ TOOLS = {
         invocation=r"--artifacts\b",
         select=lambda names: ["--filter", *(f"{name}*" for name in _before_parameters(names))],
         search=lambda words: ["--filter", *(f"*{word}*" for word in words)],
+        everything=("--filter", "*"),
         defaults={
             r"--iterationTime|--job\b": "--iterationTime {milliseconds}",
             r"(?i)iterationCount|--job\b": "--iterationCount 5",
