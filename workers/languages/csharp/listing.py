@@ -51,6 +51,8 @@ class Method(Value):
 
 class Listing(Value):
     toolchain: str
+    # What the entry point passed to BenchmarkRunner.
+    arguments: tuple[str, ...]
     methods: tuple[Method, ...]
 
 
@@ -83,7 +85,7 @@ def functions_of(methods: Sequence[Method], uncompiled: Sequence[str]) -> list[F
             name=name,
             cases=Cases({TOGETHER.join(axis.names): _values(axis) for axis in method.axes if axis.names}),
             timed=method.timed,
-            aliases=(method.name, f"{method.owner}.{method.name}", *method.categories),
+            aliases=(method.name, method.owner, f"{method.owner}.{method.name}", *method.categories),
             operations_per_call=method.operations,
             problem="it does not compile" if method.uncompiled is not None else method.problem,
             excerpt=excerpts.get(method.uncompiled, ""),

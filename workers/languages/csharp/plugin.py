@@ -74,6 +74,8 @@ class CSharpProgram(Program):
         runtimes = [moniker_of(arm.runtime) if arm.runtime else self._runtime.moniker for arm in spec.arms]
         if ignored := steering_without_effect(listing.methods, runtimes):
             workspace.note("csharp.without_effect", attributes=" ".join(ignored))
+        if listing.arguments:
+            workspace.note("csharp.arguments_ignored", arguments=" ".join(listing.arguments)[:200])
 
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
         self._timed[function.symbol, case] = function

@@ -138,13 +138,14 @@ def test_requests_count_only_the_benchmark(build):
 @pytest.mark.parametrize(
     "entry",
     [
-        "BenchmarkDotNet.Running.BenchmarkRunner.Run<Chosen>(args: args);",
+        'BenchmarkDotNet.Running.BenchmarkRunner.Run<Chosen>(args: ["--apples"]);',
         """class Program {
             static void Main(string[] args) =>
-                BenchmarkDotNet.Running.BenchmarkSwitcher.FromTypes([typeof(Chosen)]).Run(args);
+                BenchmarkDotNet.Running.BenchmarkSwitcher.FromTypes([typeof(Chosen)]).Run(["--apples"]);
         }""",
     ],
 )
 def test_the_entry_point_chooses_the_classes(build, entry):
     classes = "class Chosen { [Benchmark] public void A() {} } class Other { [Benchmark] public void B() {} }"
     assert [each.symbol for each in build(f"{entry}\n{classes}").functions] == ["Chosen.A"]
+    assert {"arguments": "--apples"} in [note.args for note in build.workspace.notes]

@@ -24,8 +24,10 @@ static class Listing
                       from method in type.GetMethods(Benchmark.Members).OrderBy(method => method.MetadataToken)
                       where Has<BenchmarkAttribute>(method) || Has<CheckAttribute>(method)
                       select Describe(type, method);
-        string toolchain = $"{RuntimeInformation.FrameworkDescription}, {RuntimeInformation.ProcessArchitecture} RyuJIT {Vectors()}";
-        File.WriteAllText(path, JsonSerializer.Serialize(new { toolchain, methods }));
+        string jit = $"{RuntimeInformation.ProcessArchitecture} RyuJIT {Vectors()}";
+        string toolchain = $"{RuntimeInformation.FrameworkDescription}, {jit}";
+        var arguments = BenchmarkRunner.Arguments;
+        File.WriteAllText(path, JsonSerializer.Serialize(new { toolchain, arguments, methods }));
     }
 
     static IEnumerable<Type> Instantiations(Type type) => type.ContainsGenericParameters
@@ -36,18 +38,21 @@ static class Listing
     {
         var benchmark = new Benchmark(type, method);
         var mark = method.GetCustomAttribute<BenchmarkAttribute>();
-        Attribute[] attributes = [.. type.Assembly.GetCustomAttributes(), .. type.GetCustomAttributes(), .. method.GetCustomAttributes()];
+        Attribute[] attributes =
+            [.. type.Assembly.GetCustomAttributes(), .. type.GetCustomAttributes(), .. method.GetCustomAttributes()];
         var memory = attributes.OfType<MemoryDiagnoserAttribute>().FirstOrDefault();
         string problem = Problem(method, mark);
         object[] axes = [];
         try
         {
-            axes = [.. benchmark.Axes.Select(axis => new { names = axis.Names, rows = axis.Rows.Select(row => row.Select(Show).ToArray()).ToArray() })];
+            axes = [.. benchmark.Axes.Select(axis =>
+                new { names = axis.Names, rows = axis.Rows.ConvertAll(row => Array.ConvertAll(row, Show)) })];
         }
         catch (Exception error)
         {
             var cause = error.GetBaseException();
-            problem = cause is UnusableException ? cause.Message : $"its parameters gave {cause.GetType().Name}: {cause.Message.TrimEnd('.')}";
+            problem = cause is UnusableException ? cause.Message
+                : $"its parameters gave {cause.GetType().Name}: {cause.Message.TrimEnd('.')}";
         }
         return new
         {
@@ -80,13 +85,15 @@ static class Listing
 
     static string Problem(MethodInfo method, BenchmarkAttribute mark)
     {
+        if (method.DeclaringType.IsValueType) return "it must belong to a class, not a struct";
         if (method.ContainsGenericParameters) return "a generic method has no type arguments to run with";
         if (method.ReturnType == typeof(void) && Has<AsyncStateMachineAttribute>(method))
             return "an async void method cannot be awaited, so return a Task";
         if (mark?.OperationsPerInvoke < 1) return "OperationsPerInvoke must be at least 1";
         bool lazy = method.ReturnType.Name is "IEnumerable" or "IEnumerable`1" or "IOrderedEnumerable`1"
             or "IAsyncEnumerable`1" or "IQueryable" or "IQueryable`1" or "Lazy`1";
-        return mark != null && lazy ? "its result is lazy and would never be computed, so use ToArray() or a Consumer" : null;
+        return mark != null && lazy
+            ? "its result is lazy and would never be computed, so use ToArray() or a Consumer" : null;
     }
 
     static bool Has<T>(MethodInfo method) => method.IsDefined(typeof(T), inherit: true);
@@ -106,7 +113,8 @@ static class Listing
 
     static string Vectors() =>
         Avx512F.IsSupported ? "AVX-512F" + (Avx512CD.IsSupported ? "+CD" : "") + (Avx512BW.IsSupported ? "+BW" : "")
-            + (Avx512DQ.IsSupported ? "+DQ" : "") + (Avx512F.VL.IsSupported ? "+VL" : "") + (Avx512Vbmi.IsSupported ? "+VBMI" : "")
+            + (Avx512DQ.IsSupported ? "+DQ" : "") + (Avx512F.VL.IsSupported ? "+VL" : "")
+            + (Avx512Vbmi.IsSupported ? "+VBMI" : "")
         : Avx2.IsSupported ? "AVX2" : Avx.IsSupported ? "AVX" : Sse42.IsSupported ? "SSE4.2" : Sse2.IsSupported ? "SSE2"
         : AdvSimd.IsSupported ? "AdvSIMD" : "without vector instructions";
 }

@@ -35,7 +35,8 @@ static class Outputs
                 }
                 object[] arguments = benchmark.Arguments(index);
                 string kinds = string.Join(",", arguments.Select(argument => argument?.GetType().FullName));
-                if (!callers.TryGetValue(kinds, out var call)) call = callers[kinds] = Calls.Once(benchmark.Method, arguments);
+                if (!callers.TryGetValue(kinds, out var call))
+                    call = callers[kinds] = Calls.Once(benchmark.Method, arguments);
                 benchmark.Run(typeof(IterationSetupAttribute), instance);
                 line = Describe(call(instance, arguments, target, 1));
                 benchmark.Run(typeof(IterationCleanupAttribute), instance);
@@ -97,7 +98,8 @@ static class Outputs
             IEnumerable items when home.StartsWith("System.Collections") && Unordered(type) =>
                 $"{{{string.Join(", ", Each(items).Order(StringComparer.Ordinal))}}}",
             Array { Rank: > 1 } grid =>
-                $"{string.Join("x", Enumerable.Range(0, grid.Rank).Select(grid.GetLength))} [{string.Join(", ", Each(grid))}]",
+                $"{string.Join("x", Enumerable.Range(0, grid.Rank).Select(grid.GetLength))} "
+                + $"[{string.Join(", ", Each(grid))}]",
             IEnumerable items when type.IsArray || home.StartsWith("System.Collections") || Lazy(type)
                 || type.Name == "ArraySegment`1" => $"[{string.Join(", ", Each(items))}]",
             _ => throw new UncomparableException(),
@@ -108,14 +110,16 @@ static class Outputs
         type.Name == "Hashtable" || type.GetInterfaces().Any(each => each.Name is "IDictionary`2" or "ISet`1");
 
     // LINQ queries, iterators and collection expressions.
-    static bool Lazy(Type type) => type.Namespace == "System.Linq" || type.IsDefined(typeof(CompilerGeneratedAttribute), false);
+    static bool Lazy(Type type) =>
+        type.Namespace == "System.Linq" || type.IsDefined(typeof(CompilerGeneratedAttribute), false);
 
     public static string Invariant(object value, string format = null) =>
         value is IFormattable known ? known.ToString(format, CultureInfo.InvariantCulture) : value.ToString();
 
     // With a point, so that a tolerance knows it for a float.
     static string Real(object number) =>
-        Invariant(number) is var text && char.IsDigit(text[^1]) && text.AsSpan().IndexOfAny('.', 'E') < 0 ? text + ".0" : text;
+        Invariant(number) is var text && char.IsDigit(text[^1]) && text.AsSpan().IndexOfAny('.', 'E') < 0
+            ? text + ".0" : text;
 
     static string Quote(string text)
     {

@@ -110,9 +110,9 @@ sealed unsafe class Timing
         int collections = GC.CollectionCount(0);
         for (int pauses = 0; pauses < MostPauses;)
         {
-            long bytes = GC.GetAllocatedBytesForCurrentThread(), start = Now(WallClock), cpu = Now(ThreadClock);
+            long bytes = GC.GetAllocatedBytesForCurrentThread(), start = Unhindered();
             long made = calling < LongestCalling ? Measure(calls, false, figures) : 0;
-            long took = 1 + (figures[Sleeps] > 0 ? Now(WallClock) - start : Now(ThreadClock) - cpu);
+            long took = Math.Max(1, Unhindered() - start);
             calling += took;
             calls = Math.Clamp(made * Burst / took, 1, calls * 30);
             // Until the collector has been round the young heap, each allocation also pays for fresh pages.
@@ -133,6 +133,14 @@ sealed unsafe class Timing
                 if (made == 0 || (enough && quietTime >= QuietTime && !freshHeap)) return;
             }
         }
+    }
+
+    // A clock that stands still while this thread waits for a core.
+    [MethodImpl(Untiered)]
+    static long Unhindered()
+    {
+        Scheduling(out _, out long waited, out _);
+        return Now(WallClock) - waited;
     }
 
     // Fills in the figures for this many calls, and returns how many it really made.

@@ -6,17 +6,20 @@ namespace BenchmarkDotNet.Running;
 public static class BenchmarkRunner
 {
     internal static readonly List<Type> Chosen = [];
+    // Those that the snippet wrote out itself, since Main is given none.
+    internal static readonly List<string> Arguments = [];
 
-    public static object Run<T>(object config = null, string[] args = null) => Run(typeof(T));
+    public static object Run<T>(object config = null, string[] args = null) => Run(typeof(T), config, args);
 
-    public static object Run(Type type, object config = null, string[] args = null) => Run([type]);
+    public static object Run(Type type, object config = null, string[] args = null) => Run([type], config, args);
 
     public static object Run(Assembly assembly, object config = null, string[] args = null) =>
-        Run(assembly.GetTypes());
+        Run(assembly.GetTypes(), config, args);
 
     public static object Run(Type[] types, object config = null, string[] args = null)
     {
         Chosen.AddRange(types);
+        Arguments.AddRange(args ?? []);
         return null;
     }
 }
@@ -32,9 +35,9 @@ public class BenchmarkSwitcher(Type[] types)
 
     public static BenchmarkSwitcher FromTypes(Type[] types) => new(types);
 
-    public object Run(string[] args = null, object config = null) => BenchmarkRunner.Run(types);
+    public object Run(string[] args = null, object config = null) => BenchmarkRunner.Run(types, config, args);
 
-    public object RunAll(object config = null, string[] args = null) => Run();
+    public object RunAll(object config = null, string[] args = null) => Run(args);
 
-    public object RunAllJoined(object config = null, string[] args = null) => Run();
+    public object RunAllJoined(object config = null, string[] args = null) => Run(args);
 }
