@@ -4,6 +4,7 @@ import logging
 import math
 import shutil
 import signal
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -29,11 +30,12 @@ def runner(
         typer.Option("--no-sandbox", help="Let PR code do all that this user can. For trusted code only."),
     ] = False,
     allow_network: Annotated[
-        bool, typer.Option("--allow-network", help="Give `setup` the network when the config asks for it.")
+        bool,
+        typer.Option("--allow-network", help="Let `setup` reach the allowed hosts when the config asks."),
     ] = False,
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="HOST", help="Another host for submodules and LFS files. Repeatable."),
+        typer.Option(metavar="HOST", help="A host for `setup`, submodules and LFS files. Repeatable."),
     ] = None,
     allow_profiling: Annotated[
         bool, typer.Option("--allow-profiling", help="Let jobs run a profiler.")
@@ -48,18 +50,23 @@ def runner(
     """Take jobs from a server and measure them on this machine."""
     from pydantic import AnyHttpUrl
 
+    from app.operating.loading import SettingsError, load
+    from app.operating.site_settings import SiteSettings, host_name
     from app.settings import RunnerSettings
     from workers.build.sandbox import sandbox_problem
     from workers.job import run_job
     from workers.machine import detect_machine
     from workers.model.protocol import Hello
     from workers.model.queues import celery_config
-    from workers.model.site import Site
     from workers.runner.client import ServerClient, ServerError
     from workers.runner.labels import detect_labels, given_labels
     from workers.runner.worker import Runner, WorkerStoppedError
 
-    settings = RunnerSettings()
+    try:
+        settings, site = load(RunnerSettings), load(SiteSettings).site()
+        hosts = (*site.allowed_hosts, *map(host_name, allow_host or ()))
+    except (SettingsError, ValueError) as error:
+        refuse(str(error))
     if settings.runner_token is None:
         refuse("Set BENCHBOT_RUNNER_TOKEN. On the server, `benchbot token create NAME` prints one.")
     try:
@@ -70,6 +77,11 @@ def runner(
         refuse(
             f"There is no working sandbox: {problem}", "Fix that, or pass --no-sandbox for trusted code only."
         )
+    allow_network = allow_network or site.allow_network
+    if allow_network and not hosts:
+        refuse("--allow-network needs the hosts that `setup` may reach: give each with --allow-host.")
+    if allow_network and not no_sandbox and not shutil.which("tinyproxy"):
+        refuse("--allow-network needs tinyproxy, which Debian and Ubuntu ship in tinyproxy-bin.")
     architecture = emulate.value if emulate else None
     if architecture and not shutil.which(f"qemu-{architecture}"):
         refuse(f"--emulate needs qemu-{architecture}, which Debian and Ubuntu ship in qemu-user.")
@@ -79,13 +91,14 @@ def runner(
     except ValueError as error:
         refuse(str(error))
 
-    site = Site(
-        data_dir=settings.data_dir / "runner",
+    site = replace(
+        site,
         sandbox=not no_sandbox,
         emulate=architecture,
         allow_network=allow_network,
-        allowed_hosts=tuple(allow_host or ()),
-        allow_profiling=allow_profiling,
+        setup_hosts=hosts,
+        allowed_hosts=hosts,
+        allow_profiling=allow_profiling or site.allow_profiling,
     )
     client = ServerClient(server_url, settings.runner_token.get_secret_value().strip())
     hello = Hello(labels=tuple(sorted(labels)), machine=machine)
