@@ -17,13 +17,15 @@ CMD ["benchbot", "serve", "--host", "0.0.0.0"]
 
 FROM base AS runner
 
-# The sandbox and git; C and C++; Rust; Go; the profiler. Python is the base image's.
+# The sandbox, its proxy and git; C and C++; Rust; Go; the profiler. Python is the base image's.
 RUN apt-get update && apt-get install --yes --no-install-recommends \
-    bubblewrap ca-certificates git git-lfs \
+    bubblewrap ca-certificates curl git git-lfs tinyproxy-bin \
     build-essential clang cmake llvm ninja-build pkg-config \
     cargo-web rustc-web \
     golang-go \
     linux-perf \
     && rm -rf /var/lib/apt/lists/*
+# `benchbot doctor` in the container prints the versions.
+LABEL benchbot.toolchains="python gcc clang llvm make cmake ninja rustc cargo go perf"
 USER benchbot
 CMD ["benchbot", "runner"]

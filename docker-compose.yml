@@ -52,6 +52,9 @@ services:
       BENCHBOT_DATA_DIR: /data
       BENCHBOT_RUNNER_TOKEN: ${BENCHBOT_RUNNER_TOKEN:-}
       BENCHBOT_SERVER_URL: http://server:8000
+      BENCHBOT_ALLOW_NETWORK: ${BENCHBOT_ALLOW_NETWORK:-}
+      BENCHBOT_ALLOWED_HOSTS: ${BENCHBOT_ALLOWED_HOSTS:-}
+      BENCHBOT_MEMORY_GB: ${BENCHBOT_MEMORY_GB:-}
     volumes:
       - runner-data:/data
     depends_on:
@@ -66,6 +69,8 @@ services:
     security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
     cap_drop: [ALL]
     init: true
+    # Above the 2,048 at which the runner itself ends a job.
+    pids_limit: 4096
     # On SIGTERM the runner finishes its job first. One that is killed instead is run again.
     stop_grace_period: 10m
     restart: unless-stopped
