@@ -10,7 +10,7 @@ from workers.measure.comparison import Comparison
 from workers.measure.rows import Findings, save_turns
 from workers.measure.stats import row_alpha
 from workers.measure.stopping import Rule
-from workers.measure.suite.command_line import CommandLine, search_words
+from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.rounds import Rounds
 from workers.measure.suite.runs import Run, ToolRuns
 from workers.measure.suite.tally import Tally
@@ -72,9 +72,7 @@ def _first_runs(
         runs = ToolRuns(workspace, sides, line)
         return [runs.run(arm, flags, keep=True) for arm in range(len(sides.copies))]
 
-    words = search_words([*options.filters, *options.controls], tool.search_by_prefix)
-    if options.filters and words and tool.search and command.takes_flags:
-        narrowing = tool.search(words)
+    if options.filters and (narrowing := command.search([*options.filters, *options.controls])):
         runs = run_all(command, narrowing)
         if all(_matching(options.filters, list(run.series.values())) for run in runs):
             return command, narrowing, runs

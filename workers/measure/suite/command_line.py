@@ -31,6 +31,13 @@ class CommandLine:
     def takes_flags(self) -> bool:
         return bool(self.tool.variables) or self._with_flags(["flag"]) != self._with_flags([])
 
+    def search(self, patterns: Sequence[str]) -> list[str]:
+        """Flags that leave out benchmarks which none of these globs can match. None may be known."""
+        words = [_word(pattern, self.tool.search_by_prefix) for pattern in patterns]
+        chooses = re.search(self.tool.own_choice, self.run.replace(FILTER, ""))
+        usable = words and all(words) and self.takes_flags and not chooses
+        return self.tool.search(words) if usable and self.tool.search else []
+
     def pace(self, seconds: float) -> list[str]:
         """Flags that give each benchmark this long, except where the command makes its own choice."""
         values = {"seconds": f"{seconds:.3f}", "milliseconds": round(seconds * 1000)}
@@ -65,14 +72,9 @@ class CommandLine:
         return _SIMPLE_COMMAND.sub(extend, self.run)
 
 
-def search_words(patterns: Sequence[str], by_prefix: bool) -> list[str]:
-    """For each --filter glob, a word that every name it matches must hold. Empty if one has none."""
-    words = []
-    for pattern in patterns:
-        # Parameters are spelled as the report spells them, which the tool does not know.
-        name = re.split(r"[(\[]|\w*=", pattern)[0]
-        found = re.findall(r"^\w+" if by_prefix else r"\w+", name, re.ASCII)
-        if not found:
-            return []
-        words.append(max(reversed(found), key=len))
-    return words
+def _word(pattern: str, at_start: bool) -> str:
+    """A word that every name which the glob matches must hold."""
+    # Parameters are spelled as the report spells them, which the tool does not know.
+    name = re.split(r"[(\[]|\w*=", pattern)[0]
+    words: list[str] = re.findall(r"^\w+" if at_start else r"\w+", name, re.ASCII)
+    return max(reversed(words), key=len, default="")

@@ -19,6 +19,8 @@ class Tool:
     # Flags for the benchmarks whose names hold one of these words, in any case.
     search: Flags | None = None
     search_by_prefix: bool = False
+    # Shows that the command makes a choice of its own, which a search would replace.
+    own_choice: str = r"(?i)filter|\s-k\s"
     # Flags for all benchmarks, where the tool would otherwise ask which to run.
     everything: tuple[str, ...] = ()
     # {what shows that the command has made this choice: flags to add otherwise}
@@ -81,6 +83,7 @@ TOOLS = {
         select=lambda names: [f"-test.bench={'|'.join(map(_go_pattern, names))}"],
         search=lambda words: [f"-test.bench=^({_any_case(words)})"],
         search_by_prefix=True,
+        own_choice=r"""[-.]bench[ =]+(?! |['"]?\.\*?['"]?(\s|$))""",
         defaults={r"benchtime\b": "-test.benchtime={seconds}s", r"[-.]run\b": "-test.run=^$"},
         seconds=(0.02, 1.0),
         suffix=".txt",

@@ -1,7 +1,7 @@
 import pytest
 
 from workers.formats.registry import FORMATS
-from workers.measure.suite.command_line import CommandLine, search_words
+from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.tools import TOOLS
 
 
@@ -44,13 +44,15 @@ def test_the_commands_own_choice_of_time_stands():
 
 
 @pytest.mark.parametrize(
-    ("patterns", "by_prefix", "expected"),
+    ("format_name", "run", "patterns", "expected"),
     [
-        (["*copy*", "BM_sort(size=8)"], False, ["copy", "BM_sort"]),
-        (["*copy*", "*size=8*"], False, []),
-        (["BenchmarkSum/4*"], True, ["BenchmarkSum"]),
-        (["*Sum*"], True, []),
+        ("pytest-benchmark", "pytest {filter}", ["*copy*", "test_sort(n=8)"], ["-k", "copy or test_sort"]),
+        ("pytest-benchmark", "pytest x", ["*copy*", "*size=8*"], []),
+        ("pytest-benchmark", "pytest -k quick", ["*copy*"], []),
+        ("go", "go test -bench=.", ["Be/4*"], ["-test.bench=^([bB][eE])"]),
+        ("go", "go test -bench .", ["*Sum*"], []),
+        ("go", "go test -bench Quick", ["Be*"], []),
     ],
 )
-def test_a_first_run_is_narrowed_only_by_words_that_every_match_holds(patterns, by_prefix, expected):
-    assert search_words(patterns, by_prefix) == expected
+def test_a_first_run_is_narrowed_only_where_no_row_is_lost_or_gained(format_name, run, patterns, expected):
+    assert CommandLine(run, TOOLS[format_name]).search(patterns) == expected
