@@ -95,7 +95,7 @@ def run_change(folder, before, after, snippet=None, *, site=None, runtimes=(None
         clone_url=str(repo.path),
         arms=[ArmSpec(name=name, commit=Commit(sha=sha), runtime=runtime) for name, sha, runtime in arms],
         snippet=snippet,
-        options=Options(**{"budget_seconds": 1, "threshold_percent": 10} | options),
+        options=Options(**{"budget_seconds": 5, "threshold_percent": 10} | options),
         config=before.get(".benchbot.toml", ""),
     )
     machine = Site(folder / "data", **{"allow_profiling": True} | (site or {}))

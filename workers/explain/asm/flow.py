@@ -26,9 +26,15 @@ class Instruction:
 
 
 def follow(
-    code: Sequence[Instruction], entry: State, step: Callable[[State, Instruction], State]
+    code: Sequence[Instruction],
+    entry: State,
+    step: Callable[[State, Instruction], State],
+    elsewhere: State | None = None,
 ) -> dict[int, State]:
-    """{address: the state before that instruction}, along the first path found to it."""
+    """{address: the state before that instruction}, along the first path found to it.
+
+    Code that no direct jump reaches starts from `elsewhere`, or else from the first indirect jump.
+    """
     positions = {instruction.address: position for position, instruction in enumerate(code)}
     before: dict[int, State] = {}
     indirect: list[State] = []
@@ -49,7 +55,7 @@ def follow(
                 position += 1
 
     walk(0, entry)
-    # What is left is reached through a switch's table.
-    for position in range(len(code)) if indirect else ():
-        walk(position, indirect[0])
+    for state in indirect[:1] if elsewhere is None else [elsewhere]:
+        for position in range(len(code)):
+            walk(position, state)
     return before

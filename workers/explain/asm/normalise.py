@@ -28,14 +28,13 @@ class Normaliser:
         targets = {instruction.target for instruction in code}
         labelled = (instruction.address for instruction in code if instruction.address in targets)
         labels = {address: f".L{number}" for number, address in enumerate(labelled, 1)}
-        no_pages: Mapping[str, int] = {}
-        pages = follow(code, no_pages, _track_pages) if self._arm64 else {}
+        pages = _pages(code) if self._arm64 else {}
         lines = []
         for instruction in code:
             if instruction.address in labels:
                 lines.append(f"{labels[instruction.address]}:")
             if not _PADDING.fullmatch(f"{instruction.mnemonic} {instruction.operands}"):
-                operands = self._operands(instruction, labels, pages.get(instruction.address, no_pages))
+                operands = self._operands(instruction, labels, pages.get(instruction.address, {}))
                 lines.append(f"{instruction.mnemonic:7} {operands}".rstrip())
         return lines
 
@@ -75,8 +74,17 @@ class Normaliser:
         return "<data>"
 
 
+def _pages(code: Sequence[Instruction]) -> Mapping[int, Mapping[str, int]]:
+    """Arm64 builds an address in two steps. This tells, at each address, which registers hold the first."""
+    none: Mapping[str, int] = {}
+    direct = follow(code, none, _track_pages)
+    # Exception handlers are entered from calls, and the cases of a switch from an indirect jump.
+    leaving = [each for kind in ("bl", "blr", "br") for each in code if each.mnemonic == kind]
+    held = {register: page for each in leaving for register, page in direct.get(each.address, none).items()}
+    return follow(code, none, _track_pages, held)
+
+
 def _track_pages(pages: Mapping[str, int], instruction: Instruction) -> Mapping[str, int]:
-    """Arm64 builds an address in two steps. This tells which registers hold the first, a page."""
     mnemonic, operands = instruction.mnemonic, instruction.operands
     if mnemonic == "adrp" and (found := _PAGE.match(operands)):
         return {**pages, found[1]: int(found[2], 16)}

@@ -20,12 +20,15 @@ def moved_most(base: Samples, other: Samples, row: Row) -> tuple[Moved, ...]:
     if row.low and row.high:
         row_error = row.base * (row.high - row.low) / 2
     else:
-        row_error = math.hypot(row.base_error or 0, row.error or 0)
+        row_error = sum(max(times) - min(times) for times in (row.base_samples, row.samples) if times)
     found = []
     for function in before | after:
         old, new = before.get(function, 0), after.get(function, 0)
-        sampling = math.hypot(row.base * _share_error(old, base), row.value * _share_error(new, other))
-        error = math.hypot(SIGMAS * sampling, new * row_error)
+        old_error, new_error = _share_error(old, base), _share_error(new, other)
+        # With no interval the times may be far off, and only a share that moved is evidence.
+        if not row.high and abs(new - old) <= math.hypot(old_error, new_error):
+            continue
+        error = math.hypot(row.base * old_error, row.value * new_error, new * row_error)
         moved = Moved(function=function, base=old * row.base, value=new * row.value, error=error)
         if abs(moved.value - moved.base) > max(error, SMALLEST_SHARE * row.base):
             found.append(moved)
@@ -34,6 +37,6 @@ def moved_most(base: Samples, other: Samples, row: Row) -> tuple[Moved, ...]:
 
 def _share_error(share: float, samples: Samples) -> float:
     """One imagined hit and one miss keep a share of 0 or 1 from looking certain."""
-    count = samples.stacks.total() + 2
+    count = samples.stacks.total() * samples.independence + 2
     adjusted = (share * (count - 2) + 1) / count
-    return math.sqrt(adjusted * (1 - adjusted) / count)
+    return SIGMAS * math.sqrt(adjusted * (1 - adjusted) / count)

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from workers.build.session import LAUNCHER, Command, Session
 from workers.build.workspace import Workspace
 from workers.explain.names import LOOP, NAME_LIMIT
 from workers.explain.profile.attach import attached
-from workers.explain.profile.samples import MAX_HOT_FUNCTIONS, Samples, hot_code, under_root
+from workers.explain.profile.samples import MAX_HOT_FUNCTIONS, Samples, hot_code, independence, under_root
 from workers.explain.profile.workload import Workload
 from workers.explain.tools import output_lines
 from workers.model.errors import JobError
@@ -25,26 +24,34 @@ CONTEXT_LINES = 2
 
 
 def sample_python(workspace: Workspace, workload: Workload, seconds: float) -> Samples:
-    found = Samples()
+    frames, threads = _record(workspace, workload, seconds)
+    stacks = Counter(stack for thread in threads for stack in thread)
+    found, kept = Samples(), set()
     hits: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
-    for frames, count in _record(workspace, workload, seconds):
-        names = [_name(frame) for frame in frames]
-        if workload.root and any(frame["name"] == LOOP for frame in frames):
+    for stack, count in stacks.items():
+        # The frames with no file stand for processes.
+        called = [frames[at] for at in stack if frames[at]["file"]]
+        names = [_name(frame) for frame in called]
+        if workload.root and any(frame["name"] == LOOP for frame in called):
             found.add(under_root(names, workload.root), count)
-        elif not workload.root and frames and all(frame["file"] != str(LAUNCHER) for frame in frames):
+        elif not workload.root and called and all(frame["file"] != str(LAUNCHER) for frame in called):
             found.add(names, count)
         else:
             continue
-        if frames[-1]["name"] != LOOP and frames[-1]["line"]:
-            hits[frames[-1]["file"], names[-1]][frames[-1]["line"]] += count
+        kept.add(stack)
+        if called[-1]["name"] != LOOP and (called[-1]["line"] or 0) > 0:
+            hits[called[-1]["file"], names[-1]][called[-1]["line"]] += count
+    found.independence = independence([stack for thread in threads for stack in thread if stack in kept])
     for file, name in sorted(hits, key=lambda key: -hits[key].total())[:MAX_HOT_FUNCTIONS]:
         if lines := _annotate(workload.session, file, hits[file, name]):
             found.hot_code.append(hot_code(name, lines))
     return found
 
 
-def _record(workspace: Workspace, workload: Workload, seconds: float) -> list[tuple[Sequence[Any], int]]:
-    """Stacks from the root, with their counts."""
+def _record(
+    workspace: Workspace, workload: Workload, seconds: float
+) -> tuple[Any, list[list[tuple[int, ...]]]]:
+    """The frames, and each thread's samples in order, as positions among them from the root."""
     beside_benchbot = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     program = shutil.which("py-spy", path=beside_benchbot)
     if program is None:
@@ -59,10 +66,8 @@ def _record(workspace: Workspace, workload: Workload, seconds: float) -> list[tu
         ):
             workload.run(seconds)
         recording = json.load(output)
-    frames = recording["shared"]["frames"]
-    stacks = Counter(tuple(stack) for thread in recording["profiles"] for stack in thread["samples"])
-    # The frames with no file stand for processes.
-    return [([frames[at] for at in stack if frames[at]["file"]], count) for stack, count in stacks.items()]
+    threads = [list(map(tuple, thread["samples"])) for thread in recording["profiles"]]
+    return recording["shared"]["frames"], threads
 
 
 def _name(frame: Any) -> str:

@@ -122,7 +122,7 @@ def _compare(
     context: Context, benchmark: _Benchmark, number: int, sampler: Sampler, events: dict[str, bool]
 ) -> Iterator[tuple[ProfileSummary, tuple[Profile, ...]]]:
     workspace, title = context.workspace, label(benchmark.name, benchmark.params)
-    seconds = min(max(context.spec.options.budget_seconds / 2, SHORTEST_SECONDS), LONGEST_SECONDS)
+    seconds = min(max(context.spec.options.budget_seconds / 10, SHORTEST_SECONDS), LONGEST_SECONDS)
     samples, profiles = {}, {}
     for arm, start in benchmark.workloads.items():
         name = context.sides[arm].arm.name

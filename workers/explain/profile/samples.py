@@ -1,8 +1,9 @@
 """What a sampler found for one benchmark on one arm."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from workers.explain.names import LOOP
 from workers.model.explain import HotCode
@@ -19,6 +20,8 @@ MAX_HOT_LINES = 400
 class Samples:
     stacks: Counter[Stack] = field(default_factory=Counter)
     hot_code: list[HotCode] = field(default_factory=list)
+    # What a sample is worth, where 1 is one that owes nothing to the one before.
+    independence: float = 1.0
 
     def add(self, frames: Sequence[str], count: int = 1) -> None:
         if len(frames) > MAX_DEPTH:
@@ -33,6 +36,16 @@ class Samples:
             own[next(named, stack[-1])] += count
         total = own.total()
         return {function: count / total for function, count in own.most_common()}
+
+
+def independence(sequence: Sequence[Hashable]) -> float:
+    """How often a sample differs from the last, against how often it would in a shuffled order.
+
+    A sampler that goes by the clock finds a process that waits for a core in one place, many times over.
+    """
+    changes = sum(before != after for before, after in pairwise(sequence))
+    expected = len(sequence) - sum(count**2 for count in Counter(sequence).values()) / max(1, len(sequence))
+    return min(1.0, (changes + 1) / (expected + 1))
 
 
 def under_root(frames: Sequence[str], root: str) -> list[str]:

@@ -16,7 +16,8 @@ from workers.measure.suite_sides import SuiteSides
 
 # Long enough for the driver's own part of a request to vanish.
 REQUEST_NS = 50e6
-PATIENCE = 4
+# On a busy machine it may take this many times as long to get the work done.
+PATIENCE = 6
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,16 @@ def snippet_workload(
     with closing(Driver(subject, seed, patience_for(budget))) as driver:
         driver.await_ready()
         calls = 1
-        while (spent := driver.run(0, calls).wall) < REQUEST_NS / 2 and calls < 2**40:
-            calls = int(calls * min(10, REQUEST_NS / max(spent, 1)))
+        while (last := driver.run(0, calls)).wall < REQUEST_NS / 2 and calls < 2**40:
+            calls = int(calls * min(10, REQUEST_NS / max(last.wall, 1)))
+        # Counted in processor time, work leaves out waits for a core and the profiler's own pauses.
+        seconds_per_cpu_ns = max(last.wall - last.waited, 1) / max(last.cpu, 1) / 1e9
 
         def run(seconds: float) -> Work:
-            # On a busy machine it takes longer to gather as many samples.
             timings, worked = [], 0.0
             for _ in _for_about(PATIENCE * seconds):
                 timings.append(driver.run(0, calls))
-                worked += (timings[-1].wall - timings[-1].waited) / 1e9
+                worked += timings[-1].cpu * seconds_per_cpu_ns
                 if worked >= seconds:
                     break
             asleep = sum(max(0, each.wall - each.waited - each.cpu) for each in timings if each.sleeps)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.results import row
 from workers.explain.profile.moved import moved_most
-from workers.explain.profile.samples import Samples
+from workers.explain.profile.samples import Samples, independence
 
 
 def samples(**counts):
@@ -37,3 +37,21 @@ def test_sampling_noise_alone_rarely_names_a_function():
         return samples(**{f"f{at}": int(count) for at, count in enumerate(random.multinomial(1000, shares))})
 
     assert sum(bool(moved_most(draw(), draw(), row())) for _ in range(500)) <= 10
+
+
+def test_with_no_interval_a_time_alone_names_nothing():
+    unsure = row(ratio=1.5, low=None, high=None)
+
+    assert not moved_most(samples(a=900, b=100), samples(a=900, b=100), unsure)
+    assert moved_most(samples(a=900, b=100), samples(a=600, b=400), unsure)[0].function == "b"
+
+
+def test_repeats_of_one_moment_count_as_one_sample():
+    random = numpy.random.default_rng(1)
+
+    def draw():
+        sequence = [f"f{at}" for at in random.choice(3, 40, p=[0.6, 0.3, 0.1]) for _ in range(25)]
+        return Samples(samples(**Counter(sequence)).stacks, independence=independence(sequence))
+
+    assert sum(bool(moved_most(draw(), draw(), row())) for _ in range(200)) <= 4
+    assert independence(list(random.choice(3, 1000))) > 0.9

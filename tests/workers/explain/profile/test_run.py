@@ -55,7 +55,7 @@ def test_a_command_suite_is_profiled_with_the_events_asked_for(tmp_path):
     after = {"tool.c": planted.stages(planted.C_STAGE, planted.SLOW_ROUNDS | {"check": 6000}) + main}
 
     events = ("minor-faults", "no-such-event", "./program.o")
-    results = run_change(tmp_path, before, after, perf=True, perf_events=events, asm=True, budget_seconds=2)
+    results = run_change(tmp_path, before, after, perf=True, perf_events=events, asm=True)
 
     assert first_named(results) == "check"
     counters = profiles(tmp_path)[1].counters
@@ -83,7 +83,7 @@ def test_set_up_stays_out_and_sleep_is_not_blamed_on_code(tmp_path):
 
 
 def test_a_runner_that_does_not_allow_profiling_says_what_to_enable(tmp_path):
-    results = run_planted(tmp_path, "python", perf=True, site={"allow_profiling": False})
+    results = run_planted(tmp_path, "python", perf=True, site={"allow_profiling": False}, budget_seconds=0.1)
 
     assert results.rows
     assert not results.perf
