@@ -6,14 +6,16 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from types import FrameType
 
 import uvicorn
 from starlette.concurrency import run_in_threadpool
 
 from app.bot.context import Bot
 from app.server import create_app
-from app.settings import RunnerSettings, ServerSettings
+from app.settings import without_server_settings
 from app.store.tokens import issue_token
 
 log = logging.getLogger(__name__)
@@ -27,12 +29,7 @@ class LocalRunner:
         # A new token each time, which shuts out a runner that an earlier server left behind.
         with bot.database.write() as session:
             token = issue_token(session, TOKEN_NAME)
-        server_only = ServerSettings.model_fields.keys() - RunnerSettings.model_fields.keys()
-        withheld = {f"BENCHBOT_{name.upper()}" for name in server_only}
-        self._environment = {
-            name: value for name, value in os.environ.items() if name.upper() not in withheld
-        }
-        self._environment |= {
+        self._environment = without_server_settings(os.environ) | {
             "BENCHBOT_SERVER_URL": server_url,
             "BENCHBOT_RUNNER_TOKEN": token,
             "BENCHBOT_DATA_DIR": str(bot.settings.data_dir),
@@ -50,6 +47,12 @@ class LocalRunner:
             self._process = self._start()
             return True
         return status is None
+
+    def drain(self, hurried: Callable[[], bool]) -> None:
+        """Lets the runner finish its job."""
+        self._process.terminate()
+        while self._process.poll() is None and not hurried():
+            time.sleep(0.05)
 
     def stop(self) -> None:
         """An interrupt makes the runner give its job back to the queue."""
@@ -71,7 +74,12 @@ class Host(uvicorn.Server):
             uvicorn.Config(create_app(bot), log_config=None, access_log=False, timeout_graceful_shutdown=10)
         )
         self._runner = runner
+        self._signals: list[int] = []
         self.runner_failed = False
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._signals.append(sig)
+        super().handle_exit(sig, frame)
 
     async def on_tick(self, counter: int) -> bool:
         if await super().on_tick(counter):
@@ -82,5 +90,7 @@ class Host(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The runner goes first, while it can still reach the server.
         if self._runner:
+            if self._signals == [signal.SIGTERM]:
+                await run_in_threadpool(self._runner.drain, lambda: len(self._signals) > 1)
             await run_in_threadpool(self._runner.stop)
         await super().shutdown(sockets)

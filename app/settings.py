@@ -1,7 +1,11 @@
 """Settings, from `BENCHBOT_*` variables or a `.env` file in the current folder."""
 
+import shlex
+from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -15,6 +19,23 @@ def _split_pairs(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return {key: target for key, _, target in (pair.partition("=") for pair in _split_commas(value))}
+
+
+def _split_commands(value: Any) -> Any:
+    """`labels=command; labels=command`, with a shell's quoting."""
+    if not isinstance(value, str):
+        return value
+    lexer = shlex.shlex(value, posix=True, punctuation_chars=";")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    commands = {}
+    for is_separator, group in groupby(lexer, lambda word: word == ";"):
+        if not is_separator:
+            first, *arguments = group
+            labels, _, program = first.partition("=")
+            if not (labels and program):
+                raise ValueError("write each as LABELS=COMMAND, such as aws_arm64=/opt/start-arm")
+            commands[labels.lstrip("-").lower()] = (program, *arguments)
+    return commands
 
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
@@ -56,7 +77,7 @@ class ServerSettings(CommonSettings):
     trackers: Annotated[dict[RepoName, RepoName], NoDecode, BeforeValidator(_split_pairs)] = {}
     # The target of a command that names none. Empty means any pool.
     default_target: str = ""
-    # Where links in replies point. `serve` fills in its own address when this is empty.
+    # Where links in replies point. When it is empty they point to the listening address, and say so.
     public_url: str = ""
     # Empty means a SQLite file in `data_dir`.
     database_url: str = Field(default="", repr=False)
@@ -67,6 +88,25 @@ class ServerSettings(CommonSettings):
     progress_seconds: float = Field(default=10, ge=0)
     # A command that took longer also gets a comment that mentions the requester.
     ping_seconds: float = Field(default=120, ge=0)
+    # GitHub allows 80.
+    writes_per_minute: int = Field(default=75, gt=0)
+    # Queued and running.
+    jobs_per_user: int = Field(default=20, gt=0)
+    # Comments are found by asking the forge, so no webhook is needed. `serve --poll` sets it.
+    poll: bool = False
+    poll_seconds: float = Field(default=5, gt=0)
+    # With webhooks, how often the forge is asked for comments whose delivery was missed.
+    catch_up_seconds: float = Field(default=300, gt=0)
+    # From labels joined by `_` to the command that starts a machine with them.
+    start_commands: Annotated[dict[str, tuple[str, ...]], NoDecode, BeforeValidator(_split_commands)] = Field(
+        default={}, repr=False
+    )
+    # How long a machine gets to come online before its command is run again.
+    start_seconds: float = Field(default=300, gt=0)
+    retention_days: float = Field(default=90, gt=0)
+    # Past this, the oldest zips and logs go early.
+    max_stored_bytes: int = Field(default=20 << 30, gt=0)
+    log_format: Literal["text", "json"] = "text"
 
     @field_validator("github_api_url", "public_url")
     @classmethod
@@ -78,8 +118,18 @@ class ServerSettings(CommonSettings):
     def _drop_at_sign(cls, name: str) -> str:
         return name.removeprefix("@")
 
+    @property
+    def served(self) -> list[str]:
+        return sorted({repo.lower() for repo in (*self.repos, *self.trackers)})
+
+    @property
+    def secrets(self) -> list[str]:
+        given = [secret.get_secret_value() for secret in (self.github_token, self.webhook_secret) if secret]
+        passwords = [urlsplit(url or "").password for url in (self.broker_url, self.database_url)]
+        return [*given, *filter(None, passwords)]
+
     def serves(self, repo: str) -> bool:
-        return repo.lower() in {served.lower() for served in (*self.repos, *self.trackers)}
+        return repo.lower() in self.served
 
     def measured_by_default(self, repo: str) -> str:
         """The repository that a command in `repo` measures unless it names another."""
@@ -88,8 +138,8 @@ class ServerSettings(CommonSettings):
     def problems(self) -> list[str]:
         """What keeps the server from starting."""
         problems = []
-        if not self.webhook_secret:
-            problems.append("Set BENCHBOT_WEBHOOK_SECRET to the webhook's secret.")
+        if not (self.webhook_secret or self.poll):
+            problems.append("Set BENCHBOT_WEBHOOK_SECRET to the webhook's secret, or pass --poll.")
         if not self.repos:
             problems.append("Set BENCHBOT_REPOS to the repositories to serve, such as owner/name.")
         if bool(self.github_token) == bool(self.app_id):
@@ -103,3 +153,10 @@ class ServerSettings(CommonSettings):
             if not self.serves(target)
         ]
         return problems
+
+
+def without_server_settings(environment: Mapping[str, str]) -> dict[str, str]:
+    """For the server's child processes, which must not have its credentials."""
+    server_only = ServerSettings.model_fields.keys() - RunnerSettings.model_fields.keys()
+    withheld = {f"BENCHBOT_{name.upper()}" for name in server_only}
+    return {name: value for name, value in environment.items() if name.upper() not in withheld}

@@ -11,7 +11,7 @@ from templates import markdown
 from templates.view import numbers
 from workers.model.spec import ArmSpec
 
-# GitHub takes 65,536 characters. The rest is room for the marker.
+# GitHub takes 65,536 characters. The rest is room for the marker and the note on local links.
 REPLY_LIMIT = 65_000
 # What the reports of one run's targets share. The rest is for headlines, links and earlier results.
 REPORTS_LIMIT = 48_000
@@ -30,6 +30,7 @@ class JobView:
     report: str = ""
     zip_url: str | None = None
     log_url: str | None = None
+    page_url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,13 @@ def say(phrase: str, /, **values: object) -> str:
     file, _, macro = phrase.partition(".")
     module = _environment().get_template(f"replies/{file}.md.j2").module
     return str(getattr(module, macro)(**values)).strip()
+
+
+def compile_templates() -> None:
+    """Each is otherwise compiled when it is first used."""
+    jinja = _environment()
+    for name in jinja.list_templates(filter_func=lambda name: name.startswith("replies/")):
+        jinja.get_template(name)
 
 
 def render_reply(name: str, latest: RunView, earlier: Sequence[RunView], earlier_count: int) -> str:

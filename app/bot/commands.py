@@ -1,6 +1,7 @@
 """Carrying out a command: first all that needs the forge, then one transaction."""
 
 import logging
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,7 +14,8 @@ from app.bot.grammar.options import ACTIONS, OPTIONS
 from app.bot.jobs import cancel_run
 from app.bot.overview import describe_queue
 from app.bot.planning import Plan, plan_jobs
-from app.bot.pools import Router, known_pools
+from app.bot.pools import Router, targets_on_offer
+from app.bot.quotas import jobs_held
 from app.bot.refusals import MistakeError
 from app.bot.subject import find_subject, require_permission
 from app.github.errors import ForgeRefusedError, ForgeUnavailableError
@@ -34,6 +36,8 @@ class Outcome:
     cancels_thread: bool = False
     # The run that a retry takes the place of.
     replaces: int | None = None
+    # Its sender was not found to have any permission.
+    unchecked: bool = False
 
 
 def prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float) -> Outcome:
@@ -41,10 +45,26 @@ def prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float) 
     try:
         return _prepare(bot, event, command, written_at)
     except MistakeError as mistake:
-        return Outcome(mistake.kind, str(mistake))
+        return Outcome(mistake.kind, str(mistake), unchecked=True)
     except ForgeRefusedError as error:
         log.warning("The forge refused a call for %s: %s", event.url, error)
         return Outcome("mistake", say("mistakes.forge_refused", answer=str(error)))
+
+
+def within_quota(bot: Bot, session: Session, request: Request, outcome: Outcome, login: str) -> Outcome:
+    if outcome.plan is None:
+        return outcome
+    replaced = {outcome.replaces or 0, *(run.id for run in request.runs)}
+    active, wanted, limit = (
+        jobs_held(session, login, replaced),
+        len(outcome.plan.targets),
+        bot.settings.jobs_per_user,
+    )
+    if active + wanted <= limit:
+        return outcome
+    return Outcome(
+        "mistake", say("mistakes.over_quota", active=active, wanted=wanted, limit=limit), outcome.command
+    )
 
 
 def record(session: Session, request: Request, outcome: Outcome, run: Run) -> None:
@@ -64,7 +84,7 @@ def record(session: Session, request: Request, outcome: Outcome, run: Run) -> No
         run.jobs = [Job(target=target) for target in plan.targets]
         router = Router(session)
         for job in run.jobs:
-            router.route(job)
+            router.route(job, run.requester)
         run.pulls = [
             PinnedPull(
                 repo=plan.spec.repo,
@@ -81,10 +101,10 @@ def record(session: Session, request: Request, outcome: Outcome, run: Run) -> No
 def _prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float) -> Outcome:
     if command.action == "help":
         with bot.database.read() as session:
-            offers = [pool.labels for pool in known_pools(session)]
+            offers = targets_on_offer(session, bot.settings)
         text = say("answers.help", name=bot.settings.name, options=OPTIONS, actions=ACTIONS, offers=offers)
         _acknowledge(bot, event)
-        return Outcome("answer", text)
+        return Outcome("answer", text, unchecked=True)
     retried = None
     if command.action == "retry" and not command.errors:
         retried, command = _last_command(bot, event.thread) or (None, command)
@@ -94,6 +114,9 @@ def _prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float)
     try:
         if command.errors:
             raise MistakeError(say("mistakes.in_command", errors=command.errors))
+        if not event.attributed:
+            # Only its author, who may run it, and those with write permission can have written it.
+            raise MistakeError(say("mistakes.unknown_editor", name=bot.settings.name))
         if command.action == "run":
             plan = plan_jobs(bot, event.thread, command, subject, written_at)
             return Outcome("jobs", "\n\n".join(plan.remarks), command, plan, replaces=retried)
@@ -109,8 +132,9 @@ def _prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float)
 
 def _acknowledge(bot: Bot, event: CommentEvent) -> None:
     # The reply follows at once, so a reaction that fails is not worth holding the command for.
-    with suppress(ForgeRefusedError, ForgeUnavailableError):
-        bot.forge.react(event)
+    if bot.forge.budget.free_at(urgent=False) <= time.time():
+        with suppress(ForgeRefusedError, ForgeUnavailableError):
+            bot.forge.react(event)
 
 
 def _last_command(bot: Bot, thread: Thread) -> tuple[int, Command] | None:

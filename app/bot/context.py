@@ -17,8 +17,8 @@ class Bot:
     artifacts: Artifacts
 
     @classmethod
-    def open(cls, settings: ServerSettings) -> "Bot":
+    def open(cls, settings: ServerSettings, listening_url: str) -> "Bot":
         database = Database(settings)
-        return cls(
-            settings, database, Forge(Api(settings)), Artifacts(settings.data_dir, settings.public_url)
-        )
+        artifacts = Artifacts(settings.data_dir, settings.public_url or listening_url)
+        artifacts.folder.mkdir(exist_ok=True)
+        return cls(settings, database, Forge(Api(settings)), artifacts)

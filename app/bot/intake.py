@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import select
+from sqlalchemy import false, func, select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from app.bot import commands
+from app.bot import commands, quotas
 from app.bot.context import Bot
 from app.bot.edits import decide, digest
 from app.bot.forks import remember_push
@@ -16,7 +17,6 @@ from app.bot.grammar.command import Command
 from app.bot.grammar.parser import parse_comment
 from app.bot.jobs import cancel_run
 from app.bot.loop import IDLE_SECONDS, backoff_seconds
-from app.bot.markers import is_marked
 from app.bot.movement import notice_moves
 from app.github.errors import ForgeUnavailableError
 from app.github.events import EVENT, CommentEvent, Event, PushEvent
@@ -26,58 +26,60 @@ from templates.replies import say
 log = logging.getLogger(__name__)
 
 # After an error that is not the forge's, so that one comment cannot block its thread for good.
-MAX_FAILURES = 3
+MAX_ERRORS = 3
+BATCH = 20
+
+# Unlike NOT, a comparison uses the index.
+_WAITING = Delivery.handled == false()
 
 
-def accept(bot: Bot, guid: str, event: Event) -> bool:
-    """Stores an event that may concern the bot. It is quick, and calls nothing outside."""
-    if not bot.settings.serves(event.thread.repo):
-        return False
-    if isinstance(event, CommentEvent):
-        name = bot.settings.name.lower()
-        if is_marked(event.body) or name not in f"{event.body}\n{event.previous_body}".lower():
-            return False
-    with bot.database.write() as session:
-        if session.scalar(select(Delivery.id).where(Delivery.guid == guid)):
-            return False
-        thread = f"{event.thread.repo}#{event.thread.number}"
-        session.add(Delivery(guid=guid, thread=thread, event=event.model_dump_json()))
-    return True
+class _AlreadyHandledError(Exception):
+    """By a server that was losing the lead."""
 
 
 def handle_deliveries(bot: Bot) -> float:
     """Handles what is due, each thread's in order. Returns the seconds until more is."""
+    held_up = select(Delivery.thread).where(_WAITING, Delivery.retry_at > time.time())
     with bot.database.read() as session:
-        waiting = session.scalars(select(Delivery).where(~Delivery.handled).order_by(Delivery.id)).all()
-    held_until: dict[str, float] = {}
-    for delivery in waiting:
-        if delivery.thread in held_until:
-            continue
-        retry_at = delivery.retry_at if delivery.retry_at > time.time() else _attempt(bot, delivery)
-        if retry_at:
-            held_until[delivery.thread] = retry_at
-    return min(held_until.values()) - time.time() if held_until else IDLE_SECONDS
+        due = select(Delivery).where(_WAITING, Delivery.thread.not_in(held_up))
+        batch = session.scalars(due.order_by(Delivery.id).limit(BATCH)).all()
+        if not batch:
+            retry_at = session.scalar(
+                select(func.min(Delivery.retry_at)).where(_WAITING, Delivery.retry_at > 0)
+            )
+            return retry_at - time.time() if retry_at else IDLE_SECONDS
+    postponed = set()
+    for delivery in batch:
+        if delivery.thread not in postponed and not _attempt(bot, delivery):
+            postponed.add(delivery.thread)
+    return 0
 
 
-def _attempt(bot: Bot, delivery: Delivery) -> float | None:
-    """When to try again, if at all."""
-    wait = backoff_seconds(delivery.failures)
+def _attempt(bot: Bot, delivery: Delivery) -> bool:
+    """False when the delivery has to wait."""
+    wait, own_error = backoff_seconds(delivery.failures), False
     try:
         _handle(bot, delivery, EVENT.validate_json(delivery.event))
-        return None
+        return True
+    except _AlreadyHandledError:
+        return True
+    except OperationalError:
+        raise  # the database is down or its disk is full, which is not this delivery's doing
     except ForgeUnavailableError as error:
         log.warning("Delivery %s waits: %s", delivery.guid, error)
         wait = max(wait, error.wait_seconds)
     except Exception:
         log.exception("Delivery %s could not be handled", delivery.guid)
-        if delivery.failures + 1 >= MAX_FAILURES:
+        own_error = True
+        if delivery.errors + 1 >= MAX_ERRORS:
             _give_up(bot, delivery)
-            return None
-    with bot.database.write() as session:
+            return True
+    with bot.database.write(news=False) as session:
         stored = session.get_one(Delivery, delivery.id)
         stored.failures += 1
+        stored.errors += own_error
         stored.retry_at = time.time() + wait
-    return stored.retry_at
+    return False
 
 
 def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
@@ -95,19 +97,25 @@ def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
         return _skip(bot, delivery)
     if command is None or decision == "withdraw":
         with _handling(bot, delivery) as session:
-            for run in _remember(session, event, None).runs:
-                cancel_run(run, "withdrawn")
+            for earlier in _remember(session, event, None).runs:
+                cancel_run(earlier, "withdrawn")
         return None
     outcome = None
     # Rewording the prose vouches for nothing that a fork has pushed meanwhile.
     written_at = event.written_at if decision == "run" else first_written_at
     if decision == "run" or (known and _deserves_another_run(bot, known.id)):
         outcome = commands.prepare(bot, event, command, written_at)
+    run = _new_run(delivery, event, written_at)
     with _handling(bot, delivery) as session:
+        if outcome and not known and outcome.unchecked and quotas.has_had_enough(session, event.sender):
+            return None
         request = _remember(session, event, command)
         # An author who may not run anything does not displace results by rewording their comment.
         if outcome and (decision == "run" or outcome.kind != "refusal"):
-            commands.record(session, request, outcome, _new_run(delivery, event, written_at))
+            outcome = commands.within_quota(bot, session, request, outcome, event.sender)
+            commands.record(session, request, outcome, run)
+    for job in run.jobs:
+        log.info("The job is queued for %s, from %s", event.sender, event.url, extra={"job": job.id})
     return None
 
 
@@ -139,8 +147,10 @@ def _deserves_another_run(bot: Bot, request_id: int) -> bool:
 @contextmanager
 def _handling(bot: Bot, delivery: Delivery) -> Iterator[Session]:
     with bot.database.write() as session:
-        yield session
         stored = session.get_one(Delivery, delivery.id)
+        if stored.handled:
+            raise _AlreadyHandledError
+        yield session
         stored.handled, stored.event = True, ""
 
 
@@ -150,7 +160,7 @@ def _skip(bot: Bot, delivery: Delivery) -> None:
 
 
 def _new_run(delivery: Delivery, event: CommentEvent, written_at: float) -> Run:
-    return Run(requester=event.sender, asked_at=delivery.received_at, written_at=written_at)
+    return Run(requester=event.sender, asked_at=delivery.received_at, written_at=written_at, jobs=[])
 
 
 def _find_request(session: Session, event: CommentEvent) -> Request | None:

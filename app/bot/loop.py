@@ -1,12 +1,16 @@
-"""A background thread that does what the database says is owed, and wakes on every commit."""
+"""A background thread that does what the database says is owed."""
 
 import logging
 import threading
 from collections.abc import Callable
 
+from sqlalchemy.exc import OperationalError
+
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5.0
+# However often it is woken, a loop that had nothing to do rests this long.
+REST_SECONDS = 0.02
 
 
 def backoff_seconds(failures: int) -> float:
@@ -18,7 +22,7 @@ class Loop:
         """`work` returns the seconds until it has more to do."""
         self._work = work
         self._woken = threading.Event()
-        self._stopping = False
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
@@ -28,19 +32,25 @@ class Loop:
         self._woken.set()
 
     def stop(self) -> None:
-        self._stopping = True
+        self._stopping.set()
         self.wake()
-        # Whatever is cut short is still owed in the database at the next start.
-        self._thread.join(timeout=10)
+
+    def join(self) -> None:
+        self._thread.join()
 
     def _run(self) -> None:
         while True:
             self._woken.clear()
-            if self._stopping:
+            if self._stopping.is_set():
                 return
             try:
                 seconds = self._work()
+            except OperationalError as error:
+                log.warning("The %s task waits for the database: %s", self._thread.name, error.orig)
+                seconds = 1
             except Exception:
                 log.exception("The %s task failed, and will be tried again", self._thread.name)
-                seconds = 1
-            self._woken.wait(min(seconds, IDLE_SECONDS))
+                seconds = IDLE_SECONDS
+            if seconds > 0:
+                self._stopping.wait(min(seconds, REST_SECONDS))
+                self._woken.wait(seconds - REST_SECONDS)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from app.bot.checks import count_regressions
 from app.bot.context import Bot
 from app.bot.grammar.reproduce import reproduce_command
 from app.bot.reproduction import contradictions, experiment_key
-from app.store.artifacts import add_files, read_results
+from app.store.archives import add_files, check_archive, read_results
 from app.store.tables import Job, JobState
 from templates.replies import REPORTS_LIMIT, say
 from templates.report import render_headline, render_report, write_reports
@@ -26,9 +27,10 @@ class Summary:
     headline: str
     report: str
     experiment: str | None = None
+    regressions: int = 0
 
     def store(self, job: Job) -> None:
-        job.uploaded, job.experiment = self.state, self.experiment
+        job.uploaded, job.experiment, job.regressions = self.state, self.experiment, self.regressions
         job.headline, job.report = self.headline, self.report
 
 
@@ -38,6 +40,7 @@ def complete_upload(bot: Bot, job_id: int, upload: Path) -> Summary:
         job = session.get_one(Job, job_id)
         spec = JobSpec.model_validate_json(job.run.spec or "")
         limit = REPORTS_LIMIT // len(job.run.jobs)
+    check_archive(upload, bot.settings.max_artifact_bytes)
     results = read_results(upload)
     if not (results.rows or results.checks or results.failure or spec.options.asm or spec.options.costmodel):
         failure = Failure(step="measure", message=say("remarks.nothing_measured"))
@@ -57,7 +60,7 @@ def complete_upload(bot: Bot, job_id: int, upload: Path) -> Summary:
         headline = say("remarks.headline_not_reproduced", headline=headline)
         warning = say("remarks.not_reproduced", pairs=pairs) + "\n\n"
     report = render_report(results, link=link, limit=limit - len(warning))
-    return Summary("done", headline, warning + report, experiment)
+    return Summary("done", headline, warning + report, experiment, count_regressions(spec, results))
 
 
 def summarise_failure(bot: Bot, job: Job, failure: Failure) -> Summary:

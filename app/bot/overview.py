@@ -2,11 +2,10 @@
 
 from collections import Counter
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.bot.pools import is_online, known_pools
-from app.store.tables import ACTIVE, Job
+from app.bot.queueing import active_jobs
 from templates.replies import PoolLoad, QueuedJob, say
 
 MAX_LISTED_JOBS = 30
@@ -14,7 +13,7 @@ MAX_LISTED_JOBS = 30
 
 def describe_queue(session: Session, repo: str) -> str:
     """Counts every job, but lists only those asked for in `repo`, whose readers can see them anyway."""
-    jobs = session.scalars(select(Job).where(Job.state.in_(ACTIVE)).order_by(Job.id)).all()
+    jobs = active_jobs(session)
     counts = Counter((job.pool, job.state) for job in jobs)
     pools = [
         PoolLoad(pool.labels, is_online(pool), counts[pool.name, "running"], counts[pool.name, "queued"])

@@ -8,7 +8,7 @@ from app.bot.forks import refuse_moved_forks
 from app.bot.grammar.command import Command
 from app.bot.grammar.targets import matches, nearest
 from app.bot.pinning import Pinner
-from app.bot.pools import known_pools
+from app.bot.pools import known_pools, targets_on_offer
 from app.bot.refusals import MistakeError
 from app.bot.subject import Subject
 from app.github.events import Thread
@@ -72,9 +72,11 @@ def _needs_no_checkout(command: Command, config: RepoConfig) -> bool:
 
 def _check_targets(bot: Bot, targets: tuple[str, ...], line: str) -> None:
     with bot.database.read() as session:
-        offers = [pool.labels for pool in known_pools(session)]
+        offers, greeted = targets_on_offer(session, bot.settings), bool(known_pools(session))
     # Until a first runner says hello, no target can be called unknown.
-    unknown = [target for target in targets if offers and not any(matches(target, offer) for offer in offers)]
+    unknown = [
+        target for target in targets if greeted and not any(matches(target, offer) for offer in offers)
+    ]
     if unknown:
         guesses = {target: nearest(target, offers) for target in unknown}
         words = [

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 
+from app.bot.checks import publish_check
 from app.bot.context import Bot
 from app.bot.edits import digest
 from app.bot.loop import IDLE_SECONDS, backoff_seconds
@@ -29,21 +31,30 @@ class Publisher:
 
     def __call__(self) -> float:
         """Publishes the most pressing reply that is due. Returns the seconds until the next is."""
+        budget, now = self._bot.forge.budget, time.time()
+        opens_at = {
+            True: budget.free_at(urgent=True),
+            False: max(budget.free_at(urgent=False), self._next_progress_at),
+        }
+        # A range, unlike IS NOT NULL, uses the index.
+        query = select(Request.id, Request.urgent, Request.retry_at).where(Request.stale_since > 0)
         with self._bot.database.read() as session:
-            query = select(Request).where(Request.stale_since.is_not(None))
-            stale = session.scalars(query.order_by(Request.urgent.desc(), Request.stale_since)).all()
-        now = time.time()
-        request = next((request for request in stale if self._due_at(request) <= now), None)
-        if request is None:
-            return min((self._due_at(request) - now for request in stale), default=IDLE_SECONDS)
+            stale = session.execute(query.order_by(Request.urgent.desc(), Request.stale_since))
+            waits = [IDLE_SECONDS]
+            for request_id, urgent, retry_at in stale:
+                waits.append(max(retry_at, opens_at[urgent]) - now)
+                if waits[-1] <= 0:
+                    request = session.get_one(Request, request_id)
+                    break
+            else:
+                return min(waits)
         try:
             self._publish(request.id)
+        except OperationalError:
+            raise
         except Exception as error:
             self._postpone(request, error)
         return 0
-
-    def _due_at(self, request: Request) -> float:
-        return request.retry_at if request.urgent else max(request.retry_at, self._next_progress_at)
 
     def _publish(self, request_id: int) -> None:
         bot = self._bot
@@ -52,14 +63,17 @@ class Publisher:
             request = session.get_one(Request, request_id)
             body = reply_body(bot, session, request)
             latest = request.runs[-1]
+            checks = [job.id for run in request.runs for job in run.jobs if job.check_owed]
         if digest(body) != request.reply_digest:
             self._write_reply(request, body)
             if not request.urgent:
                 self._next_progress_at = time.time() + bot.settings.progress_seconds
         if latest.ping in ("owed", "tried") and not request.deleted:
             self._ping(request, latest.id)
+        for job_id in checks:
+            publish_check(bot, job_id)
         with self._stored(request) as stored:
-            stored.failures, stored.retry_at = 0, 0
+            stored.failures, stored.errors, stored.retry_at = 0, 0, 0
             if stored.revision == request.revision:
                 stored.stale_since, stored.urgent = None, False
 
@@ -123,11 +137,12 @@ class Publisher:
         with self._stored(request) as stored:
             stored.retry_at = time.time() + max(wait, backoff_seconds(stored.failures))
             stored.failures += 1
-            if not unavailable and stored.failures >= MAX_REFUSALS:
+            stored.errors += not unavailable
+            if stored.errors >= MAX_REFUSALS:
                 log.error("Giving up on the reply to %s", request.url)
-                stored.stale_since, stored.failures = None, 0
+                stored.stale_since, stored.failures, stored.errors = None, 0, 0
 
     @contextmanager
     def _stored(self, request: Request) -> Iterator[Request]:
-        with self._bot.database.write() as session:
-            yield session.get_one(Request, request.id, with_for_update=True)
+        with self._bot.database.write(news=False) as session:
+            yield session.get_one(Request, request.id)

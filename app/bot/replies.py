@@ -1,11 +1,11 @@
 """A request's rows, as the values that the reply's templates take."""
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.bot.context import Bot
 from app.bot.markers import ping_marker, reply_marker
-from app.store.tables import ACTIVE, Job, Request, Run
+from app.bot.queueing import jobs_ahead
+from app.store.tables import Job, Request, Run
 from templates.replies import JobView, RunView, render_reply, say
 from workers.model.results import LOG_FILE
 from workers.model.spec import JobSpec
@@ -18,6 +18,8 @@ def reply_body(bot: Bot, session: Session, request: Request) -> str:
     earlier = [run for run in reversed(before) if any(job.state in ("done", "failed") for job in run.jobs)]
     views = [_run_view(bot, session, run) for run in (latest, *earlier[:MAX_EARLIER_RUNS])]
     body = render_reply(bot.settings.name, views[0], views[1:], len(earlier))
+    if not bot.settings.public_url and any(job.log_url for view in views for job in view.jobs):
+        body += "\n\n" + say("remarks.local_links")
     return f"{body}\n\n{reply_marker(request.marker)}"
 
 
@@ -42,16 +44,16 @@ def _job_view(bot: Bot, session: Session, job: Job) -> JobView:
     ended = job.state in ("done", "failed")
     has_zip = ended and artifacts.zip_path(job.link).exists()
     has_log = has_zip or artifacts.live_log_path(job.link).exists()
-    ahead = select(func.count()).where(Job.pool == job.pool, Job.state.in_(ACTIVE), Job.id < job.id)
     return JobView(
         target=job.target,
         state=job.state,
         offline=job.offline,
-        ahead=(session.scalar(ahead) or 0) if job.state == "queued" else 0,
+        ahead=jobs_ahead(session, job) if job.state == "queued" else 0,
         attempts=job.attempts,
         step=job.step,
         headline=job.headline if ended else "",
         report=job.report if ended else "",
         zip_url=artifacts.zip_url(job.link) if has_zip else None,
         log_url=artifacts.file_url(job.link, LOG_FILE) if has_log else None,
+        page_url=artifacts.page_url(job.link),
     )

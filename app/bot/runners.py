@@ -5,14 +5,16 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import update
+
 from app.bot import jobs
 from app.bot.broker import Broker
 from app.bot.context import Bot
 from app.bot.outcomes import complete_upload, summarise_failure
 from app.bot.pools import HELLO_SECONDS, pool_of
 from app.github.errors import ForgeRefusedError
-from app.store.artifacts import BadArtifactError
-from app.store.tables import Job, Pool
+from app.store.archives import BadArtifactError
+from app.store.tables import Job, Pool, RunnerToken
 from workers.model.protocol import Claim, Claimant, Finish, Heartbeat, Hello, Orders, Welcome
 from workers.model.queues import queue_name
 from workers.model.spec import JobSpec
@@ -23,11 +25,14 @@ log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 1.0
 
 
-def greet(bot: Bot, broker: Broker, hello: Hello) -> Welcome:
+def greet(bot: Bot, broker: Broker, runner: str, hello: Hello) -> Welcome:
     pool = pool_of(hello)
     broker.prepare(pool.name)
     with bot.database.write() as session:
         session.merge(pool)
+        session.execute(
+            update(RunnerToken).filter_by(name=runner).values(pool=pool.name, seen_at=pool.seen_at)
+        )
     return Welcome(pool=pool.name, queue=queue_name(pool.name), hello_seconds=HELLO_SECONDS)
 
 
@@ -42,7 +47,7 @@ def grant_claim(bot: Bot, job_id: int, runner: str, claimant: Claimant) -> Claim
     token = _git_token(bot, spec.repo) if private else None
     with bot.database.write() as session:
         jobs.claim(session, job_id, runner, claimant.pool, claimant.lease, settings.lease_seconds)
-    log.info("Job %d runs on %s", job_id, runner)
+    log.info("The job runs on %s", runner, extra={"job": job_id})
     return Claim(
         spec=spec,
         heartbeat_seconds=min(HEARTBEAT_SECONDS, settings.lease_seconds / 4),
@@ -70,16 +75,19 @@ class Lease:
     secret: str
 
     def beat(self, heartbeat: Heartbeat) -> Orders:
-        with self.bot.database.write() as session:
+        with self.bot.database.write(news=False) as session:
             job = jobs.leased(session, self.job_id, self.runner, self.secret)
             if job.state != "running":
                 return Orders(cancel=job.state == "cancelled")
             job.lease_ends_at = time.time() + self.bot.settings.lease_seconds
             session.get_one(Pool, job.pool).seen_at = time.time()
+            new_step = heartbeat.step not in ("", job.step)
+            if new_step:
+                job.run.request.mark_stale(urgent=False)
             if heartbeat.step:
-                if heartbeat.step != job.step:
-                    job.run.request.mark_stale(urgent=False)
                 job.step, job.detail = heartbeat.step, heartbeat.detail[:500]
+        if new_step:
+            self.bot.database.wake_listeners()
         if heartbeat.log:
             self.bot.artifacts.append_log(job.link, heartbeat.log)
         return Orders()
@@ -113,4 +121,4 @@ class Lease:
             if job.uploaded is None:
                 raise BadArtifactError("Upload the zip, or give a failure.")
             jobs.end(job, job.uploaded, self.bot.settings.ping_seconds)
-        log.info("Job %d ended: %s", job.id, job.state)
+        log.info("The job ended: %s", job.state, extra={"job": job.id})

@@ -1,12 +1,13 @@
 """`benchbot serve`."""
 
+import gc
 import logging
 import socket
 from typing import Annotated
 
 import typer
 
-from app.cli.server_settings import load_settings, refuse
+from app.cli.server_settings import load_settings, refuse, refusing_database_errors
 
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -17,6 +18,10 @@ def serve(
     with_runner: Annotated[
         bool, typer.Option("--with-runner", help="Also run jobs on this machine.")
     ] = False,
+    poll: Annotated[
+        bool,
+        typer.Option("--poll", help="Ask the forge for new comments. Needs no webhook or public address."),
+    ] = False,
     label: Annotated[list[str] | None, typer.Option(help="A label for that runner. Repeatable.")] = None,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Let that runner work unsandboxed. For trusted code only.")
@@ -24,6 +29,7 @@ def serve(
 ) -> None:
     """Take webhooks, hand out jobs and post the replies."""
     settings = load_settings()
+    settings = settings.model_copy(update={"poll": poll or settings.poll})
     if problems := settings.problems():
         refuse(*problems)
     if (label or no_sandbox) and not with_runner:
@@ -38,18 +44,21 @@ def serve(
 
     from app.bot.context import Bot
     from app.hosting import Host, LocalRunner
+    from app.logs import configure_logging
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    configure_logging(settings)
     log = logging.getLogger("app")
-    log.setLevel(logging.INFO)
     local = _LOOPBACK_OF.get(host, host)
     url = f"http://{f'[{local}]' if ':' in local else local}:{listener.getsockname()[1]}"
+    with refusing_database_errors():
+        bot = Bot.open(settings, url)
+    arguments = [*(f"--label={each}" for each in label or ()), *["--no-sandbox"] * no_sandbox]
+    server = Host(bot, LocalRunner(bot, url, arguments) if with_runner else None)
     log.info("Listening on %s", url)
     if not settings.public_url:
         log.warning("BENCHBOT_PUBLIC_URL is not set, so links in replies point to that address.")
-    bot = Bot.open(settings.model_copy(update={"public_url": settings.public_url or url}))
-    arguments = [*(f"--label={each}" for each in label or ()), *["--no-sandbox"] * no_sandbox]
-    server = Host(bot, LocalRunner(bot, url, arguments) if with_runner else None)
+    # What was loaded stays for good, and a collection that walked it all would hold up a webhook.
+    gc.freeze()
     server.run([listener])
     if server.runner_failed:
         refuse("The runner stopped, so the server did too. The lines above say why.")

@@ -1,5 +1,7 @@
 """The server's settings, for a subcommand that must explain what is wrong with them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
@@ -19,6 +21,20 @@ def load_settings() -> "ServerSettings":
         refuse(
             *(f"BENCHBOT_{str(each['loc'][0]).upper()} is wrong: {each['msg']}." for each in error.errors())
         )
+
+
+@contextmanager
+def refusing_database_errors() -> Iterator[None]:
+    from sqlalchemy.exc import OperationalError
+
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != "psycopg":
+            raise
+        refuse("PostgreSQL needs its driver. Install benchbot with its extra: benchbot[postgresql].")
+    except OperationalError as error:
+        refuse(f"The database cannot be opened: {error.orig}")
 
 
 def refuse(*problems: str) -> NoReturn:

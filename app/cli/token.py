@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.server_settings import load_settings, refuse
+from app.cli.server_settings import load_settings, refuse, refusing_database_errors
 
 if TYPE_CHECKING:
     from app.store.database import Database
@@ -51,4 +51,5 @@ def revoke(name: Name) -> None:
 def _database() -> "Database":
     from app.store.database import Database
 
-    return Database(load_settings())
+    with refusing_database_errors():
+        return Database(load_settings())

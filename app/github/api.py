@@ -10,11 +10,15 @@ from typing import Any
 from github import Auth, Github, GithubException, RateLimitExceededException
 from github.Requester import Requester
 
+from app.github.budget import WriteBudget
 from app.github.errors import ForgeRefusedError, ForgeUnavailableError
 from app.settings import ServerSettings
 
 # Later versions drop a pull request's merge_commit_sha.
 API_VERSION = "2022-11-28"
+MAX_REMEMBERED_ANSWERS = 500
+
+Answer = tuple[dict[str, Any], Any]
 
 
 class _Clients(threading.local):
@@ -36,19 +40,49 @@ class Api:
             raise ValueError("There is neither a token nor an App.")
         self._clients = _Clients()
         self._limited_until = 0.0
+        self._remembered: dict[tuple[str, str], tuple[dict[str, Any], Answer]] = {}
+        self.budget = WriteBudget(settings.writes_per_minute)
+        self.is_app = isinstance(self._auth, Auth.AppAuth)
 
     def get(self, repo: str, path: str, **query: Any) -> Any:
-        return self._call(repo, "GET", path, query, None)[1]
+        return self._call(repo, "GET", path, query)[1]
 
     def send(self, repo: str, verb: str, path: str, **fields: Any) -> Any:
+        self.budget.spend()
         return self._call(repo, verb, path, None, fields)[1]
 
-    def get_all(self, repo: str, path: str) -> Iterator[Any]:
+    def get_all(self, repo: str, path: str, **query: Any) -> Iterator[Any]:
+        count = 0
         for page in itertools.count(1):
-            headers, items = self._call(repo, "GET", path, {"per_page": 100, "page": page}, None)
+            paged = query | {"per_page": 100, "page": page}
+            # Only a list that is polled has a query, and its first page is the one that changes.
+            remember = page == 1 and bool(query)
+            headers, items = (
+                self.poll(repo, path, **paged) if remember else self._call(repo, "GET", path, paged)
+            )
             yield from items
-            if 'rel="next"' not in headers.get("link", ""):
+            count += len(items)
+            # Some of Gitea's lists give only the total.
+            more = 'rel="next"' in headers.get("link", "") or count < int(headers.get("x-total-count", 0))
+            if not (items and more):
                 return
+
+    def poll(self, repo: str, path: str, **query: Any) -> Answer:
+        """A GET that costs none of the rate limit while its answer stays the same."""
+        asked, known = self._remembered.get((repo, path), (None, ({}, None)))
+        condition = {"If-None-Match": known[0]["etag"]} if asked == query else None
+        answer = self._call(repo, "GET", path, query, headers=condition)
+        if answer[1] is None:
+            return known
+        if len(self._remembered) >= MAX_REMEMBERED_ANSWERS:
+            self._remembered.clear()
+        if "etag" in answer[0]:
+            self._remembered[repo, path] = query, answer
+        return answer
+
+    def graphql(self, repo: str, query: str, **variables: Any) -> Any:
+        with self._translated():
+            return self._client(repo).graphql_query(query, variables)[1]["data"]
 
     def read_only_token(self, repo: str) -> str | None:
         """An hour's access to one repository's code. None with a personal token, which stays here."""
@@ -60,10 +94,18 @@ class Api:
             return str(self._connect(self._auth).requestJsonAndCheck("POST", path, input=scope)[1]["token"])
 
     def _call(
-        self, repo: str, verb: str, path: str, query: dict[str, Any] | None, fields: dict[str, Any] | None
-    ) -> tuple[dict[str, Any], Any]:
+        self,
+        repo: str,
+        verb: str,
+        path: str,
+        query: dict[str, Any] | None,
+        fields: dict[str, Any] | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> Answer:
         with self._translated():
-            return self._client(repo).requestJsonAndCheck(verb, f"/repos/{repo}{path}", query, input=fields)
+            return self._client(repo).requestJsonAndCheck(
+                verb, f"/repos/{repo}{path}", query, headers, fields
+            )
 
     def _client(self, repo: str) -> Requester:
         clients = self._clients.by_repo

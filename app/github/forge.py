@@ -4,15 +4,18 @@ import base64
 from typing import Any
 from urllib.parse import quote
 
+from app.github.activity import Activity
 from app.github.api import Api
 from app.github.errors import ForgeRefusedError
 from app.github.events import CommentEvent
-from app.github.objects import Branch, Comparison, GitCommit, PostedComment, Pull, Repository
+from app.github.objects import Branch, Check, Comparison, GitCommit, PostedComment, Pull, Repository
 
 
 class Forge:
     def __init__(self, api: Api) -> None:
         self._api = api
+        self.budget = api.budget
+        self.activity = Activity(api)
 
     def repository(self, repo: str) -> Repository:
         return Repository.model_validate(self._api.get(repo, ""))
@@ -79,6 +82,17 @@ class Forge:
 
     def edit_comment(self, repo: str, comment_id: int, body: str) -> None:
         self._api.send(repo, "PATCH", f"/issues/comments/{comment_id}", body=body)
+
+    def post_check(self, repo: str, check: Check) -> None:
+        """A check run as an App. A token cannot make one, and sets a commit status."""
+        if self._api.is_app:
+            output = {"title": check.title, "summary": check.summary}
+            fields = {"name": check.name, "head_sha": check.sha, "details_url": check.url, "output": output}
+            self._api.send(repo, "POST", "/check-runs", conclusion=check.conclusion, **fields)
+        else:
+            state = "error" if check.conclusion == "neutral" else check.conclusion
+            status = {"context": check.name, "description": check.title, "target_url": check.url}
+            self._api.send(repo, "POST", f"/statuses/{check.sha}", state=state, **status)
 
     def find_comment(self, repo: str, number: int, ending: str) -> PostedComment | None:
         """The thread's first comment that ends this way, other than in a quote."""

@@ -1,6 +1,7 @@
 """The parts of the forge's objects that benchbot reads."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import AliasChoices, AliasPath, Field
 
@@ -86,3 +87,14 @@ class PostedComment(Value):
     id: int
     html_url: str
     body: str
+
+
+class Check(Value):
+    name: str
+    sha: str
+    # "neutral" means that nothing was measured.
+    conclusion: Literal["success", "failure", "neutral"]
+    # Plain text, of which a commit status takes 140 characters.
+    title: str
+    summary: str
+    url: str

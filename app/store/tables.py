@@ -57,6 +57,8 @@ class Delivery(Table):
     received_at: Mapped[float] = mapped_column(default=time.time, index=True)
     handled: Mapped[bool] = mapped_column(default=False, index=True)
     failures: Mapped[int] = mapped_column(default=0)
+    # The failures that were not an outage.
+    errors: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
 
 
@@ -88,6 +90,8 @@ class Request(Table):
     stale_since: Mapped[float | None] = mapped_column(index=True)
     urgent: Mapped[bool] = mapped_column(default=False)
     failures: Mapped[int] = mapped_column(default=0)
+    # The failures that were not an outage.
+    errors: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
 
     runs: Mapped[list["Run"]] = relationship(back_populates="request", order_by="Run.id")
@@ -175,6 +179,7 @@ class Watch(Table):
     repo: Mapped[str] = mapped_column(primary_key=True)
     started_at: Mapped[float]
     read_until: Mapped[float]
+    public: Mapped[bool] = mapped_column(default=True)
 
 
 class Job(Table):

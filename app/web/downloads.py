@@ -1,14 +1,17 @@
 """A job's zip and the files in it. Whoever has the link may read them."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
+from sqlalchemy import select
 
-from app.store.artifacts import Artifacts
+from app.bot.context import Bot
+from app.store.artifacts import LINK, Artifacts, zip_name
+from app.store.tables import Job
+from app.web.dashboard import gone
 from workers.model.results import LOG_FILE
 
 # The files come from PR code. The sandbox gives a page an origin of its own, so that
@@ -32,23 +35,27 @@ _MEDIA_TYPES = {
     **dict.fromkeys([".log", ".txt", ".md", ".csv", ".diff", ".asm", ".s", ".ll", ".folded"], _TEXT),
     **dict.fromkeys([".sh", ".toml", ".py", ".c", ".cpp", ".rs", ".cs"], _TEXT),
 }
-_LINK = re.compile("[0-9a-f]{32}")
 
 
-def download_routes(artifacts: Artifacts) -> APIRouter:
+def download_routes(bot: Bot) -> APIRouter:
     routes = APIRouter(prefix="/artifacts")
+    artifacts = bot.artifacts
+
+    def missing(link: str) -> Response:
+        with bot.database.read() as session:
+            return gone(bot, expired=bool(session.scalar(select(Job.purged).where(Job.link == link))))
 
     @routes.get("/{link}.zip")
     def whole_zip(link: str) -> Response:
-        if not (_LINK.fullmatch(link) and artifacts.zip_path(link).exists()):
-            raise HTTPException(404, "There is no such artifact.")
-        return FileResponse(artifacts.zip_path(link), headers=HEADERS, filename=f"benchbot-{link[:8]}.zip")
+        if not (LINK.fullmatch(link) and artifacts.zip_path(link).exists()):
+            return missing(link)
+        return FileResponse(artifacts.zip_path(link), headers=HEADERS, filename=zip_name(link))
 
     @routes.get("/{link}/{name:path}")
     def one_file(link: str, name: str) -> Response:
-        file = _open(artifacts, link, name) if _LINK.fullmatch(link) else None
+        file = _open(artifacts, link, name) if LINK.fullmatch(link) else None
         if file is None:
-            raise HTTPException(404, "There is no such file.")
+            return missing(link)
         media_type = _MEDIA_TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
         return StreamingResponse(_chunks(file), headers=HEADERS, media_type=media_type)
 

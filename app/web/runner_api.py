@@ -41,9 +41,9 @@ def runner_routes(bot: Bot, broker: Broker) -> APIRouter:
     ) -> Lease:
         return Lease(bot, job_id, runner, secret)
 
-    @routes.post(protocol.HELLO_PATH, dependencies=[Depends(authenticate)])
-    async def hello(request: Request) -> Welcome:
-        return await run_in_threadpool(greet, bot, broker, await _read(request, Hello))
+    @routes.post(protocol.HELLO_PATH)
+    async def hello(request: Request, runner: Annotated[str, Depends(authenticate)]) -> Welcome:
+        return await run_in_threadpool(greet, bot, broker, runner, await _read(request, Hello))
 
     @routes.post(protocol.CLAIM_PATH)
     async def claim(request: Request, job_id: JobId, runner: Annotated[str, Depends(authenticate)]) -> Claim:

@@ -57,7 +57,9 @@ class Server:
         from_forge = {
             name.removeprefix("BENCHBOT_").lower(): value for name, value in forge.settings().items()
         }
-        self.options = from_forge | {"data_dir": folder, "progress_seconds": 0} | settings
+        self.options = (
+            from_forge | {"data_dir": folder, "progress_seconds": 0, "writes_per_minute": 9999} | settings
+        )
         self.http = httpx.Client(
             trust_env=False, limits=httpx.Limits(max_keepalive_connections=0), verify=False
         )
@@ -67,11 +69,13 @@ class Server:
         listener = socket.create_server(("127.0.0.1", self.port))
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.bot = Bot.open(ServerSettings(_env_file=None, public_url=self.url, **self.options))
+        self.bot = Bot.open(
+            ServerSettings(_env_file=None, **{"public_url": self.url} | self.options), self.url
+        )
         self._host = Host(self.bot, None)
         self._thread = threading.Thread(target=self._host.run, args=([listener],), daemon=True)
         self._thread.start()
-        self.forge.hooks.url = f"{self.url}/webhook"
+        self.forge.hooks.url = None if self.bot.settings.poll else f"{self.url}/webhook"
 
     def stop(self):
         self._host.should_exit = True

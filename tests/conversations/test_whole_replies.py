@@ -9,7 +9,7 @@ from workers.model.results import Failure
 def plain(reply, **shas):
     """Without what differs from run to run. A target's own report is shortened to REPORT."""
     text = re.sub(r"\n\n<!-- benchbot:\w+ -->$", "", reply)
-    text = re.sub(r"http://127\.0\.0\.1:\d+/artifacts/[0-9a-f]{32}", "LINK", text)
+    text = re.sub(r"http://127\.0\.0\.1:\d+/(artifacts|jobs)/[0-9a-f]{32}", "LINK", text)
     text = re.sub(r"(#### [^\n]*\n\n)(?!\[).*?(?=\n\n\[Artifacts)", r"\1REPORT", text, flags=re.DOTALL)
     for name, sha in shas.items():
         text = text.replace(sha[:12], name)
@@ -32,7 +32,7 @@ def test_one_reply_goes_from_queued_to_done(server, runner, repo, pull):
         "**Running** the build step.\n\n"
         "Sides: Main at the merge base with `BASE`; PR at `HEAD`.\n\n"
         "#### `-amd`\n\n"
-        "[Log](LINK/logs/job.log)\n\n"
+        "[Log](LINK/logs/job.log) · [Job page](LINK)\n\n"
         "<sub>For `@benchbot -amd`. To stop it, comment `@benchbot cancel`.</sub>"
     )
 
@@ -43,7 +43,7 @@ def test_one_reply_goes_from_queued_to_done(server, runner, repo, pull):
     assert rest == (
         "#### `-amd`\n\n"
         "REPORT\n\n"
-        "[Artifacts (zip)](LINK.zip) · [Log](LINK/logs/job.log)\n\n"
+        "[Artifacts (zip)](LINK.zip) · [Log](LINK/logs/job.log) · [Job page](LINK)\n\n"
         "<sub>For `@benchbot -amd`. To run it again, edit the command or comment `@benchbot retry`.</sub>"
     )
     for fact in ("Test CPU", "| parse |", *(sha[:12] for sha in shas.values())):

@@ -76,6 +76,8 @@ class RepoConfig(Section):
     # Python packages that benchmarks need besides the project's declared dependencies.
     requirements: tuple[str, ...] = ()
     default_suite: str | None = None
+    # The check on the measured commit fails when a benchmark is slower, or nothing was measured.
+    fail_on_regression: bool = False
     snippets: Snippets = Snippets()
     suites: dict[str, Suite] = Field(default_factory=dict)
     asm: Asm = Asm()

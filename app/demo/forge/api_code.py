@@ -2,8 +2,9 @@
 
 import base64
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 from starlette.exceptions import HTTPException
 
 from app.demo.forge.payloads import Json
@@ -89,3 +90,21 @@ def get_pull(call: Call, number: int) -> Json:
 def list_pull_commits(call: Call, number: int) -> Response:
     commits = call.pull(number).commits[:MAX_LISTED_COMMITS]
     return paginate(call.request, commits, partial(call.payloads.commit, call.repo))
+
+
+@routes.post("/check-runs", status_code=201)
+def create_check_run(call: Call, check: Annotated[Json, Body()]) -> Json:
+    if call.caller.permissions is None:
+        raise HTTPException(403, "You must authenticate via a GitHub App.")
+    call.require("checks", "write")
+    call.repo.check_runs.append(check)
+    return check
+
+
+@routes.post("/statuses/{sha}", status_code=201)
+def create_status(call: Call, sha: str, status: Annotated[Json, Body()]) -> Json:
+    call.require("statuses", "write")
+    if status["state"] not in ("error", "failure", "pending", "success") or len(status["description"]) > 140:
+        raise HTTPException(422, "Validation Failed")
+    call.repo.statuses.append(status | {"sha": sha})
+    return status

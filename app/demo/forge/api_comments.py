@@ -28,6 +28,13 @@ Text = Annotated[str, Depends(_valid_body)]
 Reaction = Annotated[str, Body(embed=True)]
 
 
+@routes.get("/issues")
+def list_issues(call: Call, since: datetime) -> Response:
+    call.require("issues")
+    threads = [thread for thread in call.repo.threads if thread.updated_at >= since.timestamp()]
+    return paginate(call.request, sorted(threads, key=lambda each: -each.updated_at), call.payloads.issue)
+
+
 @routes.get("/issues/{number:int}")
 def get_issue(call: Call, number: int) -> Json:
     return call.payloads.issue(call.thread(number))

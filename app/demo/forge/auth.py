@@ -17,7 +17,13 @@ from app.demo.forge.repos import Repo
 APP_ID = 4242
 APP_SLUG = "benchbot"
 APP_LOGIN = f"{APP_SLUG}[bot]"
-APP_PERMISSIONS = {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write"}
+APP_PERMISSIONS = {
+    "metadata": "read",
+    "contents": "read",
+    "issues": "write",
+    "pull_requests": "write",
+    "checks": "write",
+}
 LEVELS = {"read": 1, "write": 2}
 MAX_JWT_SECONDS = 600
 

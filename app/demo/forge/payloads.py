@@ -217,7 +217,7 @@ class Payloads:
         # A role says nothing of the level of access: someone who may only read is a COLLABORATOR too.
         return {
             "id": post.id,
-            "node_id": f"N_{post.id}",
+            "node_id": post.node_id,
             "user": self.user(post.author),
             "body": post.body or None,
             "author_association": "COLLABORATOR" if post.author in repo.roles else "NONE",

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from app.demo.forge.git import BareRepo, Files, MergeMethod
 from app.demo.forge.threads import MAINTAINER, Comment, Event, Ids, Thread
@@ -31,6 +31,9 @@ class Repo:
         self.roles: dict[str, Role] = {self.owner: "admin", MAINTAINER: "write", BOT: "write"}
         self.threads: list[Thread] = []
         self.forks: dict[str, Repo] = {}
+        # As they were posted, oldest first.
+        self.check_runs: list[dict[str, Any]] = []
+        self.statuses: list[dict[str, Any]] = []
 
     @property
     def pulls(self) -> list["Pull"]:

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from app.demo.forge import api_accounts, api_code, api_comments, git_http
+from app.demo.forge import api_accounts, api_code, api_comments, api_graphql, git_http
 from app.demo.forge.auth import APP_ID, Credentials, app_private_key
 from app.demo.forge.faults import Faults
 from app.demo.forge.git import Files
@@ -79,6 +79,7 @@ class Forge:
             api_comments.routes,
         ):
             application.include_router(routes, prefix="/api/v3")
+        application.include_router(api_graphql.routes)
         application.include_router(git_http.routes)
         return application
 

@@ -1,10 +1,11 @@
 """What the stand-in's routes share, and how a request finds it."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
@@ -76,7 +77,7 @@ class RepoCall:
 Call = Annotated[RepoCall, Depends()]
 
 
-def paginate(request: Request, items: Sequence[T], render: Callable[[T], Json]) -> JSONResponse:
+def paginate(request: Request, items: Sequence[T], render: Callable[[T], Json]) -> Response:
     size = min(int(request.query_params.get("per_page", 30)), 100)
     page, last = int(request.query_params.get("page", 1)), -(-len(items) // size)
     related = {"prev": page - 1, "next": page + 1, "last": last if page < last else 0}
@@ -86,4 +87,6 @@ def paginate(request: Request, items: Sequence[T], render: Callable[[T], Json]) 
         if 1 <= number <= last
     )
     body = [render(item) for item in items[(page - 1) * size : page * size]]
-    return JSONResponse(body, headers={"Link": links} if links else None)
+    response = JSONResponse(body, headers={"Link": links} if links else None)
+    response.headers["ETag"] = tag = f'"{hashlib.sha256(response.body).hexdigest()}"'
+    return Response(status_code=304) if request.headers.get("if-none-match") == tag else response

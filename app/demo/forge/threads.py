@@ -2,6 +2,7 @@
 
 import itertools
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -59,10 +60,14 @@ class Post:
         self.history = [body]
         # (login, content) pairs.
         self.reactions: list[tuple[str, str]] = []
+        # Who last edited it, and when.
+        self.last_edit: tuple[str, float] | None = None
+        self.node_id = f"N_{uuid.uuid4().hex}"
 
     def edit(self, body: str, by: str | None = None) -> None:
         changes = {} if body == self.body else {"body": {"from": self.body}}
         self.updated_at = time.time()
+        self.last_edit = by or self.author, self.updated_at
         self.history.append(body)
         self.body = body
         self.emit("edited", by or self.author, changes=changes)
@@ -118,6 +123,7 @@ class Thread(Post):
     ) -> Comment:
         comment = Comment(self, kind, by, body, through_api)
         self._comments.append(comment)
+        self.updated_at = comment.created_at
         comment.emit("submitted" if kind == "pull_request_review" else "created", by)
         return comment
 
