@@ -23,6 +23,11 @@ def survey(tree: Tree) -> RepoConfig:
         "cargo fetch": any(suite.format == "criterion" for suite in suites.values()),
         "dotnet restore": any(suite.format == "benchmarkdotnet" for suite in suites.values()),
     }
+    if "go" in suites:
+        # Fills Go's cache, which is kept with the build.
+        build = " && ".join(
+            filter(None, [build, suites["go"].run.replace("-bench . -benchmem", "-run '^$'")])
+        )
     setup = " && ".join(command for command, needed in fetches.items() if needed)
     return RepoConfig(
         setup=setup or None,

@@ -4,7 +4,7 @@ import pytest
 
 from tests.workers.measure.suite.jobs import by_name, compare, notes, suite
 
-pytestmark = pytest.mark.needs("cc", "make")
+pytestmark = pytest.mark.needs("cc", "make", "bwrap")
 
 MAIN = r"""
 #include <stdio.h>

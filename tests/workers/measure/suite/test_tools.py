@@ -47,7 +47,7 @@ def test_other(benchmark):
 """
 
 
-@pytest.mark.needs("c++")
+@pytest.mark.needs("c++", "bwrap")
 def test_google_benchmark(tmp_path):
     build = 'build = "c++ -O1 -c bench.cpp && c++ bench.o -o bench -lbenchmark -lpthread"'
     config = suite("./bench --benchmark_out={out}", "google-benchmark", build)
