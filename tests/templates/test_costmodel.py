@@ -39,7 +39,7 @@ def test_the_reply_counts_and_lists(found, tmp_path):
     reply = (tmp_path / "report.md").read_text()
     assert "Of 5 cells, 1 became more accurate and 1 less. [Matrices](costmodel.html)\n" in reply
     assert "| aarch64 | 4 | 1 | 1 | 1 | 1 |\n" in reply
-    assert "| v | i8 | aarch64 | 1 for 1 | 6 for 1 |\n" in reply
+    assert "| v | i8 | aarch64 | 1 vs 1 | 6 vs 1 |\n" in reply
     assert "<img" not in reply.replace("`</script><img", "") and "@maintainer" not in reply
 
 
@@ -58,7 +58,9 @@ def test_the_page(found, tmp_path, page):  # noqa: F811
     page.get_by_label("Changed only").uncheck()
     page.get_by_label("Configuration").select_option("aarch64-sve2")
     expect(cells).to_have_text(["0"])
+    expect(page.locator("#panel pre")).to_have_count(0)
     page.set_viewport_size(PHONE)
+    cells.click()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     page.get_by_role("button", name="Close").click()
     expect(page.locator("#panel")).to_be_hidden()

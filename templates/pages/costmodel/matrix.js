@@ -72,6 +72,7 @@ async function draw() {
     if (own.length) parts.push(element("h2", title), matrix(own, types.filter((type) => used.has(type)), arm, view));
   }
   control("matrices").replaceChildren(...parts);
+  clearPanel();
   control("status").value = cells
     ? `${shown.length.toLocaleString("en")} of ${cells.length.toLocaleString("en")} cells for ${name}`
     : `The data for ${name} is missing or damaged.`;

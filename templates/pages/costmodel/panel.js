@@ -7,6 +7,8 @@ const FIGURES = {
   size_latency: "Size-latency",
 };
 const TEXTS = { unsupported: "Unsupported", asm: "Assembly", gisel_asm: "GlobalISel assembly", cost_output: "Output of opt" };
+const panel = document.getElementById("panel");
+const hint = panel.firstElementChild;
 
 function figureTable(cell, shown) {
   const table = element("table");
@@ -18,11 +20,15 @@ function figureTable(cell, shown) {
   return table;
 }
 
+function clearPanel() {
+  panel.replaceChildren(hint);
+  panel.classList.remove("open");
+}
+
 function showCell(cell, arm) {
-  const panel = document.getElementById("panel");
   const shown = [...new Set([0, arm])];
   const close = element("button", "Close", "close");
-  close.onclick = () => panel.classList.remove("open");
+  close.onclick = clearPanel;
   const title = element("h2", `${cell.instruction}, ${cell.variant}, ${cell.type}`);
   panel.replaceChildren(close, title, figureTable(cell, shown), element("h3", "IR"), element("pre", cell.ir));
   for (const [field, name] of Object.entries(TEXTS)) {
