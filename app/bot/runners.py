@@ -11,7 +11,7 @@ from app.bot import jobs
 from app.bot.broker import Broker
 from app.bot.context import Bot
 from app.bot.outcomes import complete_upload, summarise_failure
-from app.bot.pools import HELLO_SECONDS, pool_of
+from app.bot.pools import HELLO_SECONDS, is_online, pool_of
 from app.github.errors import ForgeRefusedError
 from app.store.archives import BadArtifactError
 from app.store.tables import Job, Pool, RunnerToken
@@ -28,11 +28,15 @@ HEARTBEAT_SECONDS = 1.0
 def greet(bot: Bot, broker: Broker, runner: str, hello: Hello) -> Welcome:
     pool = pool_of(hello)
     broker.prepare(pool.name)
-    with bot.database.write() as session:
+    with bot.database.write(news=False) as session:
+        known = session.get(Pool, pool.name)
+        came_online = not (known and is_online(known))
         session.merge(pool)
         session.execute(
             update(RunnerToken).filter_by(name=runner).values(pool=pool.name, seen_at=pool.seen_at)
         )
+    if came_online:
+        bot.database.wake_listeners()
     return Welcome(pool=pool.name, queue=queue_name(pool.name), hello_seconds=HELLO_SECONDS)
 
 

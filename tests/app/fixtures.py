@@ -1,11 +1,14 @@
 """Fixtures around the harness, which conftest files share."""
 
+import secrets
+
 import pytest
 
 from app.demo.forge import Forge
+from benchmarks.faults.services import POSTGRES, postgresql
 from tests.app.harness import Server
 
-__all__ = ["forge", "pull", "repo", "runner", "server", "start"]
+__all__ = ["cluster", "database_url", "forge", "pull", "repo", "runner", "server", "start"]
 
 
 @pytest.fixture
@@ -47,3 +50,23 @@ def server(start):
 @pytest.fixture
 def runner(server):
     return server.runner()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgresql() as service_and_url:
+        yield service_and_url
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.needs(str(POSTGRES)))])
+def database_url(request):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return ""
+    import psycopg
+
+    _, url = request.getfixturevalue("cluster")
+    schema = f"test_{secrets.token_hex(4)}"
+    with psycopg.connect(url) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+    return f"{url}?options=-csearch_path%3D{schema}"

@@ -75,7 +75,12 @@ class Server:
         self._host = Host(self.bot, None)
         self._thread = threading.Thread(target=self._host.run, args=([listener],), daemon=True)
         self._thread.start()
+        wait_until(lambda: self._host.started)
         self.forge.hooks.url = None if self.bot.settings.poll else f"{self.url}/webhook"
+
+    @property
+    def leads(self):
+        return "benchbot_leader 1.0" in self.http.get(f"{self.url}/metrics").text
 
     def stop(self):
         self._host.should_exit = True

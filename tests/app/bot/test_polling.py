@@ -1,0 +1,80 @@
+import pytest
+
+from app.demo.forge import wait_until
+from tests.app.harness import command, next_second
+
+
+@pytest.fixture
+def server(start):
+    return start(poll=True, poll_seconds=0.2, webhook_secret=None)
+
+
+def wait_for_polls(forge):
+    def polls():
+        return forge.faults.requests.count("GET /api/v3/repos/owner/demo/issues/comments")
+
+    before = polls()
+    wait_until(lambda: polls() >= before + 2)
+
+
+def test_each_kind_of_text_runs_once_and_nothing_from_before(start, forge, repo, pull):
+    pull.comment(command())
+    old = repo.open_issue(command())
+    next_second()
+    server = start(poll=True, poll_seconds=0.2)
+    old.comment("A remark.")
+    for write in (pull.comment, pull.review_comment, pull.review, repo.open_issue):
+        write(command())
+    wait_until(lambda: server.jobs >= 4)
+    server.restart()
+    wait_for_polls(forge)
+    server.settle()
+    assert (server.jobs, len(pull.replies), old.replies) == (4, 3, [])
+
+
+def test_an_authors_edit_runs_and_a_deletion_cancels(server, runner, pull):
+    comment = pull.comment(command())
+    runner.take()
+    comment.edit(command("-budget 5"))
+    job = runner.take()
+    assert job.spec.options.budget_seconds == 5
+    comment.delete()
+    pull.wait_for_reply("**Cancelled**")
+    assert job.beat().cancel
+
+
+@pytest.mark.parametrize("cause", ["another editor", "no GraphQL"])
+def test_an_edit_of_unknown_authorship_waits_for_retry(server, runner, forge, pull, cause):
+    comment = pull.comment(command())
+    runner.take().complete()
+    if cause == "no GraphQL":
+        forge.faults.fail("graphql", status=404, times=1000)
+    comment.edit(command("-budget 5"), by="owner" if cause == "another editor" else None)
+    pull.wait_for_reply("comment `@benchbot retry` to run it")
+    assert server.jobs == 1
+    pull.comment("@benchbot retry")
+    assert runner.take().spec.options.budget_seconds == 5
+
+
+def test_a_strangers_command_is_not_run_by_a_tidying_edit_or_a_retry(server, pull):
+    comment = pull.comment(command(), by="stranger")
+    pull.wait_for_reply("write permission")
+    comment.edit(command("-budget 5"), by="maintainer")
+    retry = pull.comment("@benchbot retry")
+    pull.wait_for_reply("no command to run again", after=retry)
+    assert server.jobs == 0
+
+
+def test_missed_webhooks_are_caught_up_and_do_no_harm_when_they_come(start, forge, repo):
+    server = start()
+    server.stop()
+    pull = repo.open_pull({"a": ""}, body=command())
+    pull.comment(command())
+    forge.hooks.flush()
+    missed = list(forge.hooks.deliveries)
+    server.start()
+    wait_until(lambda: server.jobs == 2)
+    for delivery in missed:
+        forge.hooks.redeliver(delivery)
+    server.settle()
+    assert (server.jobs, len(pull.replies)) == (2, 2)
