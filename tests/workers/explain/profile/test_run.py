@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -88,3 +89,17 @@ def test_a_runner_that_does_not_allow_profiling_says_what_to_enable(tmp_path):
     assert results.rows
     assert not results.perf
     assert "`--allow-profiling`" in render_report(results, link=None, limit=60_000)
+
+
+def test_a_refused_profiler_keeps_the_table_and_says_what_to_enable(tmp_path, monkeypatch):
+    refusing = tmp_path / "tools/perf"
+    refusing.parent.mkdir()
+    refusing.write_text("#!/bin/sh\necho 'Access to performance monitoring is limited.' >&2\nexit 255\n")
+    refusing.chmod(0o755)
+    monkeypatch.setenv("PATH", str(refusing.parent), prepend=os.pathsep)
+
+    results = run_planted(tmp_path, "c", perf=True, asm=True, budget_seconds=0.1)
+
+    assert results.rows and results.asm and not results.failure
+    assert "`-perf` gave no result: perf could not attach" in render_report(results, link=None, limit=60_000)
+    assert "monitoring is limited" in (tmp_path / "out/logs/job.log").read_text()
