@@ -7,7 +7,6 @@ to work through against the GitHub stand-in. Exits with 1 when a figure misses i
 """
 
 import argparse
-import hashlib
 import os
 import secrets
 import sys
@@ -57,7 +56,12 @@ def store_past_jobs(database: Database, count: int) -> None:
     report = "| Benchmark | Main | PR |\n|---|--:|--:|\n" + "| parse | 61.5 ns | 59.7 ns |\n" * 30
     ids, repo = range(1, count + 1), "owner/demo"
     run = {"kind": "jobs", "requester": "maintainer", "repo": repo, "listed": True, "asked_at": then}
-    job = {"target": "", "state": "done", "headline": "**PR is faster**.", "report": report}
+    job: dict[str, object] = {
+        "target": "",
+        "state": "done",
+        "headline": "**PR is faster**.",
+        "report": report,
+    }
     job |= {"started_at": then, "finished_at": then + 30, "pool": "past"}
     with database.write() as session:
         for table, rows in (
@@ -98,7 +102,7 @@ def measure_artifact(fleet: Fleet, database: Database, pull: Pull, archive: Path
     ):
         file.writelines(response.raise_for_status().iter_bytes())
     done.set()
-    if _content_digest(copy) != _content_digest(archive):
+    if _checksum(copy) != _checksum(archive):
         sys.exit("The artifact came back changed.")
     size = archive.stat().st_size // MEGABYTE
     yield Figure(
@@ -116,9 +120,10 @@ def write_archive(path: Path, megabytes: int) -> Path:
     return path
 
 
-def _content_digest(path: Path) -> bytes:
-    with zipfile.ZipFile(path) as archive, archive.open("large.bin") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+def _checksum(path: Path) -> int | None:
+    """None when the content does not match its own checksum."""
+    with zipfile.ZipFile(path) as archive:
+        return None if archive.testzip() else archive.getinfo("large.bin").CRC
 
 
 def measure_webhooks(fleet: Fleet, database: Database, forge: Forge, seconds: int) -> Iterator[Figure]:

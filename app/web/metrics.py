@@ -52,7 +52,7 @@ class Metrics(Collector):
         sizes = GaugeMetricFamily("benchbot_waiting", "Jobs, webhooks or replies that wait.", labels=["in"])
         ages = GaugeMetricFamily("benchbot_waiting_seconds", "The longest of those waits.", labels=["in"])
         with self._bot.database.read() as session:
-            counts = dict(session.execute(select(Job.state, func.count()).group_by(Job.state)).tuples().all())
+            counts = dict(session.execute(select(Job.state, func.count()).group_by(Job.state)).all())
             for name, (since, condition) in backlogs.items():
                 size, oldest = session.execute(select(func.count(), func.min(since)).where(condition)).one()
                 sizes.add_metric([name], size)

@@ -39,7 +39,10 @@ class Rig:
         self.has_small_disks = can_mount()
         for disk in (self.server_disk, *self.runner_disks) if self.has_small_disks else ():
             stack.enter_context(small_disk(disk, 128))
-        self.database, database_url = stack.enter_context(postgresql()) if use_postgresql else (None, "")
+        self.database: Service | None = None
+        database_url = ""
+        if use_postgresql:
+            self.database, database_url = stack.enter_context(postgresql())
 
         redis_port, password = free_port(), "fault-run-password"
         self.broker_url = f"redis://:{password}@127.0.0.1:{redis_port}/0"

@@ -15,14 +15,15 @@ class Channel(sqlalchemy.Channel):
 
     @cached_property
     def _watcher(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.session.bind.url.database, timeout=20, check_same_thread=False)  # type: ignore[attr-defined]
+        path = str(self.session.get_bind().engine.url.database)
+        return sqlite3.connect(path, timeout=20, check_same_thread=False)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         version = queue, self._watcher.execute("PRAGMA data_version").fetchone()[0]
         if version == self._empty_at:
             raise Empty
         try:
-            return super()._get(queue)  # type: ignore[misc]
+            return super()._get(queue)
         except Empty:
             self._empty_at = version
             raise
