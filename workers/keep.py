@@ -2,10 +2,10 @@
 
 import re
 import socket
-import subprocess
 from collections.abc import Sequence
 
 from workers.build.binaries import linked_files
+from workers.build.cache import copy_tree
 from workers.build.project import Side
 from workers.build.workspace import Workspace
 from workers.languages.program import Program
@@ -16,7 +16,7 @@ def keep_workspace(workspace: Workspace, sides: Sequence[Side], programs: Sequen
     for side in sides:
         name = folder_name(side.arm.name)
         # A copy, because the cache may drop its own before the day is over.
-        subprocess.run(["cp", "-a", "--reflink=auto", "--", side.tree, workspace.scratch / name], check=True)
+        copy_tree(side.tree, workspace.scratch / name)
         for path in linked_files(side.tree):
             workspace.publish(side.tree, path, f"binaries/{name}/{path}")
     for program in programs:

@@ -54,8 +54,8 @@ def plan_recipes(
 def _overlay(mirror: Mirror, suite: Suite | None, sha: str | None, head: str | None) -> Overlay | None:
     if not (suite and suite.paths and sha and head):
         return None
-    same = mirror.digest(sha, suite.paths) == mirror.digest(head, suite.paths)
-    return None if same else Overlay(head, suite.paths)
+    digest = mirror.digest(head, suite.paths)
+    return None if digest == mirror.digest(sha, suite.paths) else Overlay(head, suite.paths, digest)
 
 
 def _compiler(

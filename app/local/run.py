@@ -17,6 +17,7 @@ from app.local.delivery import deliver
 from templates.markdown import one_line
 from templates.report import write_reports
 from templates.terminal import print_report
+from workers.build.locks import machine_lock
 from workers.build.sandbox import sandbox_problem
 from workers.job import run_job
 from workers.model.results import Results
@@ -37,7 +38,14 @@ def run_here(spec: JobSpec, data_dir: Path, out: Path | None, *, sandbox: bool, 
     log = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if problem := sandbox_problem() if sandbox else "--no-sandbox was given":
         log.print(f"Running without a sandbox: {problem}.")
-    site = Site(data_dir, sandbox=not problem, emulate=emulate, allow_network=True, allow_profiling=True)
+    site = Site(
+        data_dir,
+        sandbox=not problem,
+        emulate=emulate,
+        allow_network=True,
+        allow_profiling=True,
+        machine_lock=machine_lock(),
+    )
     log.print(_sides(spec))
     runs = data_dir / "runs"
     runs.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ import psutil
 from pydantic import Field, field_validator
 
 from app.settings import CommaSeparated, CommonSettings
+from workers.build.locks import machine_lock
 from workers.build.proxy import HOST
 from workers.model.site import GIB, Limits, Site
 
@@ -45,6 +46,7 @@ class SiteSettings(CommonSettings):
 
     def site(self) -> Site:
         return Site(
+            machine_lock=machine_lock(),
             data_dir=self.data_dir / "runner",
             allow_network=self.allow_network,
             setup_hosts=self.allowed_hosts,

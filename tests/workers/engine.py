@@ -25,7 +25,7 @@ class PullRequest:
             ArmSpec(name="PR", commit=Commit(sha=self.head), scope="pr-1"),
         )
 
-    def run(self, language=None, code=None, *, arms=None, emulate=None, **options):
+    def run(self, language=None, code=None, *, arms=None, emulate=None, progress=lambda *_: None, **options):
         """The budget is tiny unless given, so only tests of huge changes should look at a verdict."""
         spec = JobSpec(
             repo=str(self.repo.path),
@@ -35,9 +35,14 @@ class PullRequest:
             options=Options(**{"budget_seconds": 0.1, **options}),
             config=self.config,
         )
-        site = Site(self.folder / "data", sandbox=sandbox_problem() is None, emulate=emulate)
+        site = Site(
+            self.folder / "data",
+            sandbox=sandbox_problem() is None,
+            emulate=emulate,
+            machine_lock=self.folder.parent / "lock",
+        )
         self.out = Path(tempfile.mkdtemp(dir=self.folder))
-        return run_job(spec, site, self.out, lambda *_: None, threading.Event())
+        return run_job(spec, site, self.out, progress, threading.Event())
 
     @property
     def log(self):

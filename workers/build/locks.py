@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -33,3 +34,8 @@ def lock(path: Path, kind: int, raise_if_stopped: Callable[[], None]) -> Iterato
                 return
         raise_if_stopped()
         time.sleep(POLL_SECONDS)
+
+
+def machine_lock() -> Path:
+    """The same for all of this user's runners and local runs, whatever their data folders."""
+    return Path(tempfile.gettempdir(), f"benchbot-{os.getuid()}.lock")

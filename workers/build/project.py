@@ -2,14 +2,16 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from workers.build import compiler_wrappers
+from workers.build.cache import Revision, copy_tree
 from workers.build.git.mirror import Mirror
+from workers.build.incremental import build_will_notice
 from workers.build.python_env import Interpreter, environment_with
 from workers.build.python_project import has_compiled_sources, installed_requirements, read_project
 from workers.build.sandbox import Access, hand_over
@@ -30,6 +32,8 @@ PIP_INSTALL = ("python", "-m", "pip", "install", "--no-index", "--no-deps", "--n
 class Overlay:
     sha: str
     paths: tuple[str, ...]
+    # Of those paths alone, so that a push which leaves them alone does not rebuild the base.
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,17 @@ class Recipe:
     layout: bool
 
     @property
+    def follows_pushes(self) -> bool:
+        """A PR's build is kept up to date. The base's are kept by commit, since PRs come back to them."""
+        return self.sha is not None and self.scope != "base" and self.overlay is None
+
+    @property
     def key(self) -> object:
         config = self.config
+        source = [self.repo, self.scope, None if self.follows_pushes else self.sha]
+        overlay = self.overlay and [self.overlay.paths, self.overlay.digest]
         steps = [config.setup, config.network, config.build, config.requirements]
-        return [asdict(replace(self, config=RepoConfig())), steps]
+        return [source, overlay, steps, config.snippets.python.paths, self.python, self.compiler, self.layout]
 
 
 @dataclass(frozen=True)
@@ -90,16 +101,18 @@ class WritableSide:
 
 
 def build_side(workspace: Workspace, mirror: Mirror, arm: ArmSpec, recipe: Recipe) -> Side:
-    root = workspace.cached(recipe.key, lambda root: _Builder(workspace, mirror, arm, recipe, root).build())
+    builder = partial(_Builder, workspace, mirror, arm, recipe)
+    revision = Revision(recipe.sha or "", lambda root, earlier: builder(root).update(earlier))
+    root = workspace.cached(recipe.key, lambda root: builder(root).build(), revision)
     requirements = json.loads((root / REQUIREMENTS_FILE).read_text())
-    return _Builder(workspace, mirror, arm, recipe, root).side(requirements)
+    return builder(root).side(requirements)
 
 
 def writable_copy(
     workspace: Workspace, side: Side, write: Iterable[Path] = (), gpu: bool = False
 ) -> WritableSide:
     root = workspace.folder("copy")
-    subprocess.run(["cp", "-a", "--reflink=auto", "--", f"{side.root}/.", root], check=True)
+    copy_tree(side.root, root)
     seen = side.root if workspace.site.sandbox else root
     access = Access(read=side.read, write=tuple(write), replace={side.root: root}, gpu=gpu)
     env = {**side.env, "HOME": str(seen / "home"), **compiler_wrappers.recording(seen)}
@@ -125,8 +138,41 @@ class _Builder:
             self.mirror.overlay(recipe.overlay.sha, recipe.overlay.paths, tree)
         for name in WRITABLE:
             hand_over(self.root / name)
-        requirements = self._run_steps() if recipe.sha else []
-        (self.root / REQUIREMENTS_FILE).write_text(json.dumps([*requirements, *recipe.config.requirements]))
+        self._record(self._run_steps() if recipe.sha else [])
+
+    def update(self, earlier: str) -> bool:
+        """Lay the edits since an earlier commit over its build, and run the steps again."""
+        sha, tree = self.recipe.sha, self.root / "tree"
+        edited = self.mirror.edited_files(earlier, sha) if sha else None
+        if sha is None or edited is None:
+            return False
+        noticed = build_will_notice(tree, edited, partial(self.mirror.is_included, sha))
+        config = self.recipe.config
+        if not noticed and (
+            config.setup or config.build or (self.recipe.python and has_compiled_sources(tree))
+        ):
+            return False
+        edits = self.workspace.folder("edits") / "tree"
+        self.mirror.checkout_edits(sha, edited, edits)
+        self.workspace.log.write(f"Updating the build of {earlier[:10]}.", self.arm.name)
+        # The tree has been in untrusted hands, so only a sandbox writes to it.
+        access = Access((edits,), tuple(self.root / name for name in WRITABLE))
+        script = 'find ../site -mindepth 1 -delete && cp -rT --remove-destination "$0" .'
+        try:
+            with closing(self.workspace.session(self.arm.name, access, tree, {})) as session:
+                session.check(Command(["sh", "-c", script, edits]), "build", "Copying the edits", quiet=True)
+            self._record(self._run_steps())
+        except JobError as error:
+            self.workspace.raise_if_stopped()
+            # Some builds cannot run twice in one folder.
+            self.workspace.log.write(f"{error.message} Building afresh.", self.arm.name)
+            return False
+        return True
+
+    def _record(self, requirements: Iterable[str]) -> None:
+        (self.root / REQUIREMENTS_FILE).write_text(
+            json.dumps([*requirements, *self.recipe.config.requirements])
+        )
 
     def side(self, requirements: Iterable[str]) -> Side:
         read = [self.root, *([self.mirror.folder] if self.recipe.sha else [])]

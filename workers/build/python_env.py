@@ -60,7 +60,18 @@ def environment_with(workspace: Workspace, interpreter: Interpreter, requirement
             workspace.log.write(f"Installing {', '.join(wanted)}")
             pip: list[str | Path] = [sys.executable, "-I", "-m", "pip", "--python", folder / "bin/python"]
             _run(
-                workspace, [*pip, "install", "-q", "--no-input", "--only-binary=:all:", "--", *wanted], folder
+                workspace,
+                [
+                    *pip,
+                    "install",
+                    "-q",
+                    "--no-input",
+                    "--disable-pip-version-check",
+                    "--only-binary=:all:",
+                    "--",
+                    *wanted,
+                ],
+                folder,
             )
 
     return workspace.cached(["python", interpreter, wanted], fill)

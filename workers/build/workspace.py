@@ -1,5 +1,6 @@
 """One job's hold on a machine: its folders, log, sandboxes and limits."""
 
+import fcntl
 import os
 import subprocess
 import tempfile
@@ -7,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -15,7 +16,8 @@ from typing import Self
 import psutil
 
 from workers.build import proxy
-from workers.build.cache import BuildCache
+from workers.build.cache import BuildCache, Revision
+from workers.build.locks import lock
 from workers.build.log import JobLog
 from workers.build.sandbox import NOBODY, Access, hand_over, sandbox_command
 from workers.build.scratch import scratch_folder
@@ -96,16 +98,17 @@ class Workspace:
     def step(self, step: Step) -> Iterator[None]:
         """Account the time inside to a step."""
         self._step = step
-        started = time.monotonic()
         self.report("")
-        try:
-            yield
-        except JobCancelledError:
-            # git knows only that it was told to stop.
-            self.raise_if_stopped()
-            raise
-        finally:
-            self.seconds[step] = round(self.seconds.get(step, 0) + time.monotonic() - started, 3)
+        with ExitStack() as turn:
+            with self._timed("wait"):
+                turn.enter_context(self._turn_on_the_machine(step))
+            try:
+                with self._timed(step):
+                    yield
+            except JobCancelledError:
+                # git knows only that it was told to stop.
+                self.raise_if_stopped()
+                raise
 
     def report(self, detail: str) -> None:
         self.raise_if_stopped()
@@ -124,9 +127,9 @@ class Workspace:
         hand_over(folder)
         return folder
 
-    def cached(self, key: object, fill: Callable[[Path], None]) -> Path:
+    def cached(self, key: object, fill: Callable[[Path], None], revision: Revision | None = None) -> Path:
         """A folder that outlives the job. The key must hold all that affects it, its trust scope included."""
-        return self._held.enter_context(self._cache.entry([self.toolchains.fingerprint, key], fill))
+        return self._held.enter_context(self._cache.entry([self.toolchains.fingerprint, key], fill, revision))
 
     def session(self, name: str, access: Access, cwd: Path | None, env: Mapping[str, str]) -> Session:
         """A sandbox that ends with the job at the latest. It sees no variable of the runner's."""
@@ -173,6 +176,29 @@ class Workspace:
             raise JobCancelledError
         if self._breach:
             raise JobError(self._step, self._breach)
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self.seconds[name] = round(self.seconds.get(name, 0) + time.monotonic() - started, 3)
+
+    def _turn_on_the_machine(self, step: Step) -> AbstractContextManager[None]:
+        """Jobs on one machine may build side by side, but one that measures has it alone."""
+        if self.site.machine_lock is None:
+            return nullcontext()
+        announced = False
+
+        def waiting() -> None:
+            nonlocal announced
+            self.raise_if_stopped()
+            if not announced:
+                announced = True
+                self.report("waiting for another job on this machine")
+
+        return lock(self.site.machine_lock, fcntl.LOCK_EX if step == "measure" else fcntl.LOCK_SH, waiting)
 
     def _start(
         self, name: str, access: Access, cwd: Path | None, env: Mapping[str, str], door: int | None = None

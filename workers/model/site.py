@@ -32,5 +32,7 @@ class Site:
     allow_profiling: bool = False
     # Folders that jobs may read, besides the toolchains that are found on PATH.
     toolchains: tuple[Path, ...] = ()
+    # Shared by the jobs that must not disturb each other's measuring.
+    machine_lock: Path | None = None
     git_token: str | None = field(default=None, repr=False)
     limits: Limits = Limits()

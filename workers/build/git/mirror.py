@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from workers.build.git.paths import Selection
+from workers.build.git.process import split_nul
 from workers.build.git.remotes import Remotes, source_of
 from workers.build.git.snapshot import snapshot
 from workers.build.git.store import FULL_SHA, Store
@@ -69,6 +70,24 @@ class Mirror:
         """Makes these paths of a checkout as they are in another commit."""
         self._store.ensure(self._source, [sha])
         TreeWriter(self._store).overlay(self._source, sha, Selection(paths), dest.resolve())
+
+    def edited_files(self, old: str, new: str) -> list[str] | None:
+        """None unless the commits differ only in the content of regular files."""
+        listing = self._store.git.ask("diff-tree", "-r", "-z", "--no-renames", old, new)
+        if listing is None:
+            return None
+        fields = split_nul(listing)
+        plain = all(re.match(r":(100644|100755) \1 .* M$", facts) for facts in fields[::2])
+        return fields[1::2] if plain else None
+
+    def checkout_edits(self, sha: str, paths: Collection[str], dest: Path) -> None:
+        """Like `checkout`, with only these files."""
+        TreeWriter(self._store).edits(self._source, sha, set(paths), dest.resolve())
+
+    def is_included(self, sha: str, names: Sequence[str]) -> bool:
+        """Whether a file seems to #include one with any of these names."""
+        patterns = [f"-e{name}{closer}" for name in names for closer in '">']
+        return self._store.git.ask("grep", "-qIF", *patterns, sha, "--", "*.[chCHi]*") is not None
 
     def digest(self, sha: str, paths: Sequence[str]) -> str:
         """Equal for two commits exactly when these paths are the same in both."""

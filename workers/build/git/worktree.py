@@ -1,7 +1,7 @@
 """Writing a commit's files, submodules and LFS files into a folder."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +25,11 @@ class TreeWriter:
     def checkout(self, source: Source, sha: str, dest: Path, depth: int = 0) -> None:
         self._borrow_objects(source, sha, dest / ".git")
         self._write(source, sha, self._store.entries(sha), dest, dest / ".git" / "index", depth)
+
+    def edits(self, source: Source, sha: str, paths: Collection[str], dest: Path) -> None:
+        self._borrow_objects(source, sha, dest / ".git")
+        entries = [entry for entry in self._store.entries(sha) if entry.path in paths]
+        self._write(source, sha, entries, dest, dest / ".git" / "index", 0)
 
     def overlay(self, source: Source, sha: str, selection: Selection, dest: Path) -> None:
         entries = selection.pick(self._store.entries(sha))

@@ -74,4 +74,6 @@ def _build_project(compiler: Compiler, project: Path) -> Path:
         with closing(writable_copy(workspace, side, [folder]).session) as session:
             session.check(Command(argv, BUILD_ENV), "build", f"Building {project}")
 
-    return workspace.cached(["dotnet build", side.root, compiler.sdk.compiler, project, moniker], fill)
+    return workspace.cached(
+        ["dotnet build", side.root, side.recipe.sha, compiler.sdk.compiler, project, moniker], fill
+    )

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from workers.build.cache import Revision
+from workers.build.incremental import is_current
 from workers.build.parallel import in_parallel
 from workers.build.project import Side
 from workers.build.sandbox import hand_over
@@ -103,12 +105,14 @@ def _compile_sources(
         def compile_one(number: int) -> None:
             source = sources[number].relative_to(side.tree)
             cpp = source.suffix not in C_SUFFIXES
-            argv = ["c++" if cpp else "cc", *_flags(side, config, cpp), "-c", f"./{source}"]
+            argv = ["c++" if cpp else "cc", *_flags(side, config, cpp), "-MMD", "-c", f"./{source}"]
             session.check(Command([*argv, "-o", folder / f"{number}.o"]), "build", f"Compiling {source}")
 
         hand_over(folder)
-        if sources:
+        stale = [number for number in range(len(sources)) if not is_current(folder, f"{number}.o", side.tree)]
+        if stale:
             with closing(side.session(workspace, write=[folder])) as session:
-                in_parallel(compile_one, range(len(sources)))
+                in_parallel(compile_one, stale)
 
-    return workspace.cached(["objects", side.root, config.model_dump()], fill)
+    key = ["objects", side.root, config.model_dump(), sources]
+    return workspace.cached(key, fill, Revision.by_refilling(side.recipe.sha, fill))

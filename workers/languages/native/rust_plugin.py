@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from workers.build.cache import Revision
 from workers.build.project import Side
 from workers.build.sandbox import hand_over
 from workers.build.session import Command, Finished
@@ -84,11 +85,14 @@ def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path
     config = side.recipe.config.snippets.rust
 
     def fill(folder: Path) -> None:
+        (folder / CARGO_MESSAGES).unlink(missing_ok=True)
         if not (side.tree / config.crate / "Cargo.toml").is_file():
             return
         hand_over(folder)
         # Cargo writes its lock file and registry, so it works on a copy of the tree and of setup's home.
-        script = 'cp -a "$0/tree" "$0/home" . && cd "tree/$1" && shift && exec "$@" >"$MESSAGES"'
+        script = (
+            'rm -rf tree && cp -af "$0/tree" "$0/home" . && cd "tree/$1" && shift && exec "$@" >"$MESSAGES"'
+        )
         cargo = [
             "cargo",
             "build",
@@ -113,7 +117,8 @@ def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path
         with closing(side.session(workspace, write=[folder])) as session:
             session.check(command, "build", "cargo build")
 
-    return workspace.cached(["crate", side.root, config.model_dump(), flags], fill)
+    key = ["crate", side.root, config.model_dump(), flags]
+    return workspace.cached(key, fill, Revision.by_refilling(side.recipe.sha, fill))
 
 
 def _externs(crate: Path) -> list[str]:
