@@ -37,6 +37,9 @@ class ProjectLayouts:
         self.varied = bool(changed) and all(in_parallel(_Relinker.prepare, relinkers))
         self.fixed = (bool(changed) and not self.varied) or any(map(_links_out_of_sight, sides))
         self._relinkers = relinkers if self.varied else []
+        sections = layout.merged([relinker.sections for relinker in relinkers])
+        for relinker in relinkers:
+            relinker.sections = sections
         if not self.varied:
             in_parallel(_Relinker.restore, relinkers)
         workspace.raise_if_stopped()
@@ -56,7 +59,7 @@ class _Relinker:
         self._relink = relink
         self._script = stem.with_suffix(".ld")
         self._originals: Path | None = None
-        self._sections = layout.Sections((), movable=False)
+        self.sections = layout.Sections((), movable=False)
         self._stamps: list[int | None] = []
         outputs = {Path(os.path.normpath(side.session.cwd / path)) for path in paths}
         latest = {Path(os.path.normpath(link.output)): link for link in recorded_links(side.root)}
@@ -75,10 +78,9 @@ class _Relinker:
         if not self._link(layout.map_flags(str(maps)), 0):
             return False
         found = [layout.read_map(read_text_inside(maps.parent, file)) for file in maps.glob("*.map")]
-        names = tuple(sorted({name for sections in found for name in sections.names}))
-        self._sections = layout.Sections(names, bool(found) and all(sections.movable for sections in found))
+        self.sections = layout.merged(found)
         # A command that takes the seed shuffles in a way of its own.
-        movable = self._sections.movable or SEED_VARIABLE in (self._relink or "")
+        movable = bool(found and self.sections.movable) or SEED_VARIABLE in (self._relink or "")
         before = self._digests()
         moved = movable and self.shuffle(1) and self._digests()
         return bool(moved and all(new and old != new for old, new in zip(before, moved, strict=True)))
@@ -94,7 +96,7 @@ class _Relinker:
         # The sandbox can write here too, so whatever has the name is removed, never written through.
         self._script.unlink(missing_ok=True)
         with self._script.open("x") as file:
-            file.write(layout.script(self._sections, seed))
+            file.write(layout.script(self.sections, seed))
         linked = self._link(layout.script_flags(str(self._script)), seed)
         self._stamps = self._modified()
         return linked

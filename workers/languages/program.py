@@ -64,6 +64,8 @@ class Function:
     # Further spellings for --filter.
     aliases: tuple[str, ...] = ()
     operations_per_call: int = 1
+    # The symbol of the function to compare it with when there is only one arm.
+    baseline: str | None = None
     # Set when it cannot run on this arm, with the output that says why.
     problem: str | None = None
     excerpt: str = ""

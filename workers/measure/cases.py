@@ -1,13 +1,14 @@
 """Which cases of a snippet run, and which are measured together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workers.languages.program import Function, Program
 from workers.measure import selection
 from workers.model.errors import JobError
 from workers.model.spec import Options
 
+METHOD = "Method"
 MAX_TIMED_CASES = 1000
 MAX_CHECKED_CASES = 2_000_000
 
@@ -68,3 +69,26 @@ def group_cases(cases: Sequence[Case], against: tuple[str, str] | None) -> list[
         ):
             groups[base] += groups.pop(other)
     return list(groups.values())
+
+
+def group_by_baseline(cases: Sequence[Case]) -> list[list[Case]]:
+    """Functions that share a baseline become the values of an axis, as if -ratio had named it."""
+    groups: dict[object, list[Case]] = {}
+    for case in cases:
+        baseline = case.function.baseline or case.function.symbol
+        group = groups.setdefault((baseline, frozenset(case.params.items())), [])
+        group.insert(0 if case.function.symbol == baseline else len(group), case)
+    grouped = []
+    for group in groups.values():
+        first = group[0].function
+        if len(group) > 1 and first.symbol == first.baseline:
+            owner = first.symbol.split(".")[-2]
+            grouped.append([_as_method(case, owner) for case in group])
+        else:
+            grouped += [[case] for case in group]
+    return grouped
+
+
+def _as_method(case: Case, owner: str) -> Case:
+    params = {**case.params, METHOD: case.function.name.removeprefix(f"{owner}.")}
+    return Case(replace(case.function, name=owner), case.index, params)

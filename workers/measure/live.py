@@ -20,6 +20,7 @@ MIN_ROUND_NS = 24 * MS
 SHORT_ROUNDS = 12
 # A round takes at most this share of the budget, since intervals need many rounds.
 MAX_ROUND_SHARE = 1 / 20
+MAX_BATCH_SHARE = 1 / 3
 ALLOCATION_NS = 50 * MS
 
 
@@ -39,6 +40,9 @@ class LiveSampler:
         """Call it once, before the first round."""
         with self._open:
             (drivers,) = self._start([self._subjects], [self._seed])
+            # Where starting is slow work and not a wait, a batch would use up the budget before a round.
+            affordable = int(self._budget * 1e9 * MAX_BATCH_SHARE / self._start_ns)
+            self._together = max(1, min(self._subjects[0].program.rounds_started_together, affordable))
             found = [find_pace(driver) for driver in drivers]
             parallel = any(parallel for _, parallel in found)
             kilobytes = max(
@@ -51,7 +55,7 @@ class LiveSampler:
 
     def sample(self, index: int) -> Round:
         if index not in self._started:
-            indexes = range(index, index + self._subjects[0].program.rounds_started_together)
+            indexes = range(index, index + self._together)
             rosters = [[*self._subjects, *self._subjects[: has_control(each)]] for each in indexes]
             self._started = dict(
                 zip(indexes, self._start(rosters, [self._seed + i for i in indexes]), strict=True)
@@ -63,11 +67,13 @@ class LiveSampler:
             for driver in drivers:
                 # The first calls may have started threads.
                 driver.freeze_between_requests()
-            times = self._turns.take(drivers, cycles)
+            times = self._turns.take(drivers, cycles, self._budget * MAX_ROUND_SHARE * 4)
         for driver, slices in zip(drivers, times, strict=True):
             slices[:] = [call_ns / driver.subject.function.operations_per_call for call_ns in slices]
             driver.close()
-        return Round(times[: len(self._subjects)], times[-1] if has_control(index) else None)
+        return Round(
+            times[: len(self._subjects)], times[-1] if has_control(index) else None, bool(self._started)
+        )
 
     def describe(self) -> str:
         plan = self._turns.plan

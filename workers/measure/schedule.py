@@ -22,6 +22,8 @@ class Round:
     turns: Sequence[Sequence[float]]
     # A second process of the first subject, in the rounds that have one.
     control: Sequence[float] | None = None
+    # Whether the next round's start-up is already paid for.
+    next_started: bool = False
 
 
 class Sampler(Protocol):
@@ -92,7 +94,10 @@ def measure(
         measurement.add(sampler.sample(first_index + len(measurement.rounds)))
         measurement.seconds = clock() - started
         count = len(measurement.rounds)
-        if measurement.seconds * (count + 1) / count > rule.budget:
+        if (
+            measurement.seconds * (count + 1) / count > rule.budget
+            and not measurement.rounds[-1].next_started
+        ):
             return measurement
         if count >= next_look:
             if measurement.finished(rule):

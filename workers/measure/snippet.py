@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from workers.build.workspace import Workspace
 from workers.languages.program import Function, Program
 from workers.measure import selection
-from workers.measure.cases import Selected, group_cases, select_cases
+from workers.measure.cases import METHOD, Selected, group_by_baseline, group_cases, select_cases
 from workers.measure.driver import patience_for
 from workers.measure.group import Group
 from workers.measure.outputs import compare_outputs
@@ -32,7 +32,9 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
         program.pair_with(programs)
     findings = Findings()
     outputs = _check_outputs(workspace, programs, selected, options, findings)
-    groups = [Group(cases, programs) for cases in group_cases(selected.timed, against)]
+    alone = len(programs) == 1 and not against
+    grouped = group_by_baseline(selected.timed) if alone else group_cases(selected.timed, against)
+    groups = [Group(cases, programs) for cases in grouped]
     row_counts = [max(1, len(group.wanted)) for group in groups]
     alpha, seed = row_alpha(sum(row_counts)), new_seed()
     deadline = time.monotonic() + workspace.site.limits.measure_seconds
@@ -46,7 +48,8 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
         findings.controls.append(group.measurement.control)
         if group.measurement.contradicted:
             workspace.note("measure.attempts_disagree", name=label)
-        for (at, arm), row in group.rows(rule, against):
+        pivot = (METHOD, group.cases[0].params[METHOD]) if alone and group.wanted else against
+        for (at, arm), row in group.rows(rule, pivot):
             case = group.cases[at]
             output = None if row.against else outputs.get((case.function.symbol, case.index, arm))
             update = {"outputs": output or "unchecked", "control": case.matches(options.controls)}

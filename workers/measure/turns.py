@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 from collections.abc import Sequence
 from statistics import median
 from typing import Protocol
@@ -50,12 +51,15 @@ class Turns:
         for position in order if cycles >= MIN_SLICES else ():
             runners[position].run(self._pace(position).calls, 0)
 
-    def take(self, runners: Sequence[Runner], cycles: int) -> list[list[float]]:
-        """Nanoseconds a call, by runner and slice."""
+    def take(self, runners: Sequence[Runner], cycles: int, seconds: float = math.inf) -> list[list[float]]:
+        """Nanoseconds a call, by runner and slice. `seconds` bounds a round with slow untimed set-up."""
+        deadline = time.monotonic() + seconds
         times: list[list[float]] = [[] for _ in runners]
         for _ in range(cycles):
             for position in self._random.sample(range(len(runners)), len(runners)):
                 times[position] += self._turn(runners[position], position % len(self._best))
+            if time.monotonic() > deadline:
+                break
         return times
 
     def _turn(self, runner: Runner, subject: int) -> list[float]:

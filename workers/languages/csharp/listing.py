@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from workers.languages.csharp.assemblies import USE_A_SUITE
@@ -67,12 +66,6 @@ class Cases(Grid):
         return {name: value for pair in pairs for name, value in pair}
 
 
-@dataclass(frozen=True)
-class Benchmark(Function):
-    # The symbol of the [Benchmark(Baseline = true)] method that this one is compared with.
-    baseline: str | None = None
-
-
 def functions_of(methods: Sequence[Method], uncompiled: Sequence[str]) -> list[Function]:
     symbols = _distinct(".".join(filter(None, [each.space, each.owner, each.name])) for each in methods)
     several = len({each.owner for each in methods}) > 1
@@ -80,7 +73,7 @@ def functions_of(methods: Sequence[Method], uncompiled: Sequence[str]) -> list[F
     baselines = [(each, symbol) for each, symbol in zip(methods, symbols, strict=True) if each.baseline]
     excerpts: dict[int | None, str] = dict(enumerate(uncompiled))
     return [
-        Benchmark(
+        Function(
             symbol=symbol,
             name=name,
             cases=Cases({TOGETHER.join(axis.names): _values(axis) for axis in method.axes if axis.names}),

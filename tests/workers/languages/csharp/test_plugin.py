@@ -80,3 +80,15 @@ def test_unsupported_api_is_named(build):
 def test_a_runtime_that_is_not_installed_lists_those_that_are(build):
     with pytest.raises(JobError, match=r"no \.NET runtime net6\.0\. It has: net8\.0, net9\.0, net10\.0"):
         build("", "net6.0")
+
+
+def test_with_one_arm_methods_are_compared_with_their_baseline(job):
+    results = job("""class Sums {
+        [Params(1, 2)] public int Size;
+        [Benchmark] public int Other() => Size;
+        [Benchmark(Baseline = true)] public int Usual() => Size;
+        }""")
+    assert [(row.name, row.params, row.against) for row in results.rows] == [
+        ("Sums", {"Size": size, "Method": "Other"}, ("Method", "Usual")) for size in "12"
+    ]
+    assert all(row.ratio for row in results.rows)
