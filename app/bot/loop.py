@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from sqlalchemy.exc import OperationalError
@@ -9,8 +10,9 @@ from sqlalchemy.exc import OperationalError
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5.0
-# However often it is woken, a loop that had nothing to do rests this long.
-REST_SECONDS = 0.02
+# However often it is woken, a loop that has caught up rests, so that it takes about a tenth of a core.
+REST_PER_WORK = 9
+MAX_REST_SECONDS = 0.1
 
 
 def backoff_seconds(failures: int) -> float:
@@ -43,6 +45,7 @@ class Loop:
             self._woken.clear()
             if self._stopping.is_set():
                 return
+            began = time.thread_time()
             try:
                 seconds = self._work()
             except OperationalError as error:
@@ -52,5 +55,6 @@ class Loop:
                 log.exception("The %s task failed, and will be tried again", self._thread.name)
                 seconds = IDLE_SECONDS
             if seconds > 0:
-                self._stopping.wait(min(seconds, REST_SECONDS))
-                self._woken.wait(seconds - REST_SECONDS)
+                rest = min(seconds, MAX_REST_SECONDS, REST_PER_WORK * (time.thread_time() - began))
+                self._stopping.wait(rest)
+                self._woken.wait(seconds - rest)

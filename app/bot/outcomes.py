@@ -74,12 +74,10 @@ def summarise_failure(bot: Bot, job: Job, failure: Failure) -> Summary:
 
 def _earlier_results(bot: Bot, job: Job, experiment: str) -> Results:
     with bot.database.read() as session:
-        link = session.scalar(
-            select(Job.link)
-            .where(Job.experiment == experiment, Job.state == "done", Job.run_id != job.run_id)
-            .order_by(Job.id.desc())
-            .limit(1)
-        )
+        # With the state in the query, SQLite would go through every finished job.
+        alike = select(Job.link, Job.state).where(Job.experiment == experiment, Job.run_id != job.run_id)
+        rows = session.execute(alike.order_by(Job.id.desc()))
+        link = next((link for link, state in rows if state == "done"), None)
     if link and bot.artifacts.zip_path(link).exists():
         return read_results(bot.artifacts.zip_path(link))
     return Results()

@@ -36,6 +36,8 @@ class Publisher:
             True: budget.free_at(urgent=True),
             False: max(budget.free_at(urgent=False), self._next_progress_at),
         }
+        if opens_at[True] > now:
+            return opens_at[True] - now
         # A range, unlike IS NOT NULL, uses the index.
         query = select(Request.id, Request.urgent, Request.retry_at).where(Request.stale_since > 0)
         with self._bot.database.read() as session:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -59,6 +60,8 @@ def serve(
         log.warning("BENCHBOT_PUBLIC_URL is not set, so links in replies point to that address.")
     # What was loaded stays for good, and a collection that walked it all would hold up a webhook.
     gc.freeze()
+    # Likewise a busy background thread, for 5 ms at each of a request's reads and writes.
+    sys.setswitchinterval(0.0005)
     server.run([listener])
     if server.runner_failed:
         refuse("The runner stopped, so the server did too. The lines above say why.")

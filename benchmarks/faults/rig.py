@@ -85,7 +85,11 @@ class Rig:
         self.forge.hooks.url = self.webhook_url
 
     def _runner(self, disk: Path, token: str) -> Service:
+        # Runners that shared a temporary folder would take turns, as those of one machine do.
+        temporary = disk.with_suffix(".tmp")
+        temporary.mkdir()
         settings = {
+            "TMPDIR": str(temporary),
             "BENCHBOT_SERVER_URL": self.url,
             "BENCHBOT_RUNNER_TOKEN": token,
             "BENCHBOT_BROKER_URL": self.broker_url,

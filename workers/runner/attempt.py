@@ -31,6 +31,7 @@ Engine = Callable[[JobSpec, Site, Path, Callable[[str, str], None], threading.Ev
 # How long to keep trying while the server is unreachable.
 CLAIM_SECONDS = 60
 DELIVERY_SECONDS = 30 * 60
+FULL_DISK_BYTES = 16 << 20
 
 STEPS: dict[str, Step] = {step: step for step in get_args(Step)}
 
@@ -100,10 +101,18 @@ class Attempt:
         except Exception as error:
             # Whatever went wrong, the requester gets an answer and the runner carries on.
             log.exception("Job %d: the runner failed.", self.job_id)
-            cause = (isinstance(error, OSError) and error.strerror) or type(error).__name__
-            message = f"The runner failed ({cause}). Its operator can find the details in its log."
+            message = (
+                f"The runner failed ({self._cause(error)}). Its operator can find the details in its log."
+            )
             return Finish(failure=Failure(step=STEPS.get(pulse.step, "setup"), message=message))
         return Finish()
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, OSError) and error.strerror:
+            return error.strerror
+        # A program that ran out of space gives only its exit status.
+        full = shutil.disk_usage(self._site.data_dir).free < FULL_DISK_BYTES
+        return "its disk is full" if full else type(error).__name__
 
     def _deliver(self, request: Callable[[], None]) -> None:
         persist(request, DELIVERY_SECONDS, self._stop.is_set)

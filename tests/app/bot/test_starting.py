@@ -18,6 +18,7 @@ def test_a_waiting_job_starts_a_runner_that_leaves_when_idle(start, forge, repo,
     server.runner("amd")
     with server.bot.database.write() as session:
         monkeypatch.setenv("BENCHBOT_RUNNER_TOKEN", issue_token(session, "spare"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("BENCHBOT_SERVER_URL", server.url)
     monkeypatch.setenv("BENCHBOT_DATA_DIR", str(server.bot.settings.data_dir))
     monkeypatch.setenv("BENCHBOT_GITHUB_TOKEN", forge.token)

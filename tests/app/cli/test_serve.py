@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
+from app.demo.fleet import Fleet
 from app.demo.forge import wait_until
 
 
@@ -51,3 +52,17 @@ def test_its_runner_joins_without_the_servers_secrets_and_stops_with_it(forge, p
         finally:
             process.terminate()
     assert not child.is_running()
+
+
+def test_sigterm_lets_its_runner_finish_and_the_reply_go_out(forge, repo, tmp_path):
+    repo.push({".benchbot.toml": '[suites.nap]\nrun = "sleep 1"'})
+    with Fleet(tmp_path, forge.settings() | {"TMPDIR": str(tmp_path)}) as fleet:
+        server = fleet.start_server("--with-runner", "--no-sandbox")
+        forge.hooks.url = fleet.webhook_url
+        issue = repo.open_issue("@benchbot -budget 0.1")
+        server.wait_for_log("Job 1: started")
+        server.process.terminate()
+        server.process.wait(120)
+    (reply,) = issue.replies
+    assert "| nap" in reply.body
+    assert "job=1 The job ended: done" in server.log
