@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from markupsafe import Markup
 
@@ -17,9 +18,13 @@ from templates.page import render_page
 from templates.prose import FULL_ROOM, PAGE_FILE, Link, Prose
 from templates.view.model import Section, View
 from templates.view.tables import Line
+from workers.model.costmodel import ConfigurationName, data_file
+from workers.model.explain import ASM_FILE, PROFILE_FILE
 from workers.model.results import Results
 
 MARKDOWN_FILE = "report.md"
+# The files of a job that `write_reports` draws further pages from.
+PAGE_DATA = (ASM_FILE, PROFILE_FILE, *map(data_file, get_args(ConfigurationName)))
 CELL_LIMIT = 200
 # The prose gives up its details before the tables fall below this many lines.
 _FEWEST_LINES = 5

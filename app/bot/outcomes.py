@@ -11,10 +11,10 @@ from app.bot.checks import count_regressions
 from app.bot.context import Bot
 from app.bot.grammar.reproduce import reproduce_command
 from app.bot.reproduction import contradictions, experiment_key
-from app.store.archives import add_files, check_archive, read_results
+from app.store.archives import add_files, check_archive, read_results, unpacked
 from app.store.tables import Job, JobState
 from templates.replies import REPORTS_LIMIT, say
-from templates.report import render_headline, render_report, write_reports
+from templates.report import PAGE_DATA, render_headline, render_report, write_reports
 from workers.model.results import Failure, Results
 from workers.model.spec import JobSpec
 
@@ -47,7 +47,8 @@ def complete_upload(bot: Bot, job_id: int, upload: Path) -> Summary:
         results = results.model_copy(update={"failure": failure})
     with tempfile.TemporaryDirectory(dir=upload.parent) as name:
         folder = Path(name)
-        write_reports(results, folder)
+        with unpacked(upload, PAGE_DATA, folder):
+            write_reports(results, folder)
         (folder / REPRODUCE_FILE).write_text(reproduce_command(spec) + "\n", encoding="utf-8")
         add_files(upload, folder)
     headline = render_headline(results)

@@ -16,6 +16,7 @@ from app.github.objects import Pull
 from templates.replies import say
 from workers.model.config import CONFIG_FILE, CSharpSnippets, RepoConfig, parse_config
 from workers.model.errors import JobError
+from workers.model.explain import needs_no_benchmark
 from workers.model.spec import JobSpec
 
 
@@ -42,7 +43,7 @@ def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject, writ
     config_text = content.decode("utf-8-sig", errors="replace")
     try:
         config = parse_config(config_text)
-        if command.snippet is None or command.options.suite:
+        if command.options.suite or not (command.snippet or needs_no_benchmark(command.options, config)):
             config.choose_suite(command.options.suite)
         if not pulls and not command.commits and _needs_no_checkout(command, config):
             arms = []
@@ -63,7 +64,9 @@ def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject, writ
 
 
 def _needs_no_checkout(command: Command, config: RepoConfig) -> bool:
-    if command.snippet is None or command.snippet.language != "csharp":
+    if command.snippet is None:
+        return needs_no_benchmark(command.options, config) and not command.options.asm
+    if command.snippet.language != "csharp":
         return False
     csharp = config.snippets.csharp
     # Installed runtimes take the place of the one that the repository would build.

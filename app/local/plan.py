@@ -11,6 +11,7 @@ from app.local.clone import Clone, arm
 from workers.build.git.mirror import Mirror, mirror_folder
 from workers.model.config import CONFIG_FILE, parse_config
 from workers.model.errors import JobError
+from workers.model.explain import needs_no_benchmark
 from workers.model.spec import ArmSpec, JobSpec, Snippet
 
 MAX_FILE_BYTES = 1 << 20
@@ -51,7 +52,7 @@ def plan_job(request: Request, data_dir: Path) -> JobSpec:
     own_config = clone.root / CONFIG_FILE if clone and (clone.root / CONFIG_FILE).exists() else None
     config = _read(file) if (file := request.config_file or own_config) else ""
     parsed = parse_config(config)
-    if not snippet and not command.options.costmodel:
+    if not snippet and not needs_no_benchmark(command.options, parsed):
         parsed.choose_suite(command.options.suite)
     repo = str(clone.root) if clone else ""
     arms = _commit_arms(request, clone, Mirror(mirror_folder(data_dir, repo), repo)) if clone else []

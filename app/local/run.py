@@ -63,7 +63,8 @@ def run_here(spec: JobSpec, data_dir: Path, out: Path | None, *, sandbox: bool, 
     finally:
         print_report(results, Console())
         log.print(f"Results, reports and logs: {folder}")
-    return results.failure is None and any(row.value is not None for row in results.rows)
+    found = results.asm or results.costmodel or any(row.value is not None for row in results.rows)
+    return results.failure is None and bool(found)
 
 
 def _measure(spec: JobSpec, site: Site, folder: Path, log: Console) -> Results:

@@ -4,6 +4,8 @@ import io
 import os
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from pydantic import ValidationError
@@ -11,6 +13,7 @@ from pydantic import ValidationError
 from workers.model.results import RESULTS_FILE, Results
 
 MAX_RESULTS_BYTES = 64 << 20
+MAX_UNPACKED_BYTES = 128 << 20
 MAX_ENTRIES = 25_000
 MAX_INDEX_BYTES = 8 << 20
 # Unpacked, a zip may be this many times the limit on its own size.
@@ -65,11 +68,27 @@ def read_results(zip_path: Path) -> Results:
         raise BadArtifactError(f"{RESULTS_FILE} is not valid: {error.errors()[0]['msg']}.") from error
 
 
+@contextmanager
+def unpacked(zip_path: Path, names: Iterable[str], folder: Path) -> Iterator[None]:
+    """Meanwhile the folder holds those of the files that are in the zip, whole and not too large."""
+    files = []
+    with zipfile.ZipFile(zip_path) as archive:
+        for name in names:
+            with suppress(KeyError, zipfile.BadZipFile, zlib.error, EOFError), archive.open(name) as file:
+                if (size := archive.getinfo(name).file_size) <= MAX_UNPACKED_BYTES:
+                    (folder / name).parent.mkdir(exist_ok=True)
+                    (folder / name).write_bytes(file.read(size))
+                    files.append(folder / name)
+    yield
+    for path in files:
+        path.unlink()
+
+
 def add_files(zip_path: Path, folder: Path) -> None:
     """Adds the folder's files, and returns once the zip is safely on disk."""
     with zip_path.open("r+b") as stream:
         with zipfile.ZipFile(stream, "a", zipfile.ZIP_DEFLATED) as archive:
-            for file in sorted(folder.iterdir()):
+            for file in sorted(filter(Path.is_file, folder.iterdir())):
                 if file.name in archive.namelist():
                     raise BadArtifactError(f"The zip holds {file.name}, which the server writes.")
                 archive.write(file, file.name)
