@@ -4,9 +4,10 @@ import threading
 from pathlib import Path
 
 from workers.build.binaries import differing
+from workers.build.builder import build_side
 from workers.build.git.mirror import Mirror, mirror_folder
 from workers.build.parallel import in_parallel
-from workers.build.project import Side, build_side
+from workers.build.project import Side
 from workers.build.workspace import Progress, Workspace
 from workers.explain.context import Context
 from workers.explain.passes import explain

@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from benchmarks.calibration.outcome import Outcome
+from workers.build.builder import build_side
 from workers.build.git.mirror import Mirror, mirror_folder
 from workers.build.parallel import in_parallel
-from workers.build.project import build_side
 from workers.build.workspace import Workspace
 from workers.languages.registry import program_builder
 from workers.measure import stats

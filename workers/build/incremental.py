@@ -1,6 +1,7 @@
 """When a PR's last build may be brought up to date, in place of building its new commit afresh.
 
-A stale object would give a wrong verdict without any sign, so this trusts only what every build system does.
+A stale object would give a wrong verdict without any sign. So only plain edits to sources qualify, and the
+build must show afterwards that it noticed them.
 """
 
 import os
@@ -12,8 +13,9 @@ from workers.build.untrusted_files import read_text_inside
 
 C_SOURCES = {".c", ".cc", ".cpp", ".cxx"}
 C_HEADERS = {".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"}
-# Whatever is built from one of these is built again when it changes.
-OTHER_SOURCES = {".rs", ".go", ".cs", ".java", ".py", ".md", ".rst"}
+OTHER_SOURCES = {".rs", ".go", ".cs", ".java", ".py"}
+PROSE = {".md", ".rst"}
+LINKED = {"", ".a", ".so", ".rlib", ".jar", ".dll", ".out", ".bin", ".exe", ".test"}
 # These hold compiler flags, whose change outdates objects without touching their sources.
 BUILD_SCRIPTS = {"setup.py", "build.py", "configure.py", "conanfile.py"}
 
@@ -23,7 +25,7 @@ def build_will_notice(
 ) -> bool:
     """`is_included` says whether any C file includes one of the files with these names."""
     paths = list(map(PurePosixPath, edited))
-    known = C_SOURCES | C_HEADERS | OTHER_SOURCES
+    known = C_SOURCES | C_HEADERS | OTHER_SOURCES | PROSE
     if any(path.suffix not in known or path.name in BUILD_SCRIPTS for path in paths):
         return False
     sources = [path.name for path in paths if path.suffix in C_SOURCES]
@@ -31,6 +33,19 @@ def build_will_notice(
     if not (sources or headers) or _tracks_includes(tree):
         return True
     return not headers and not is_included(sources)
+
+
+def build_noticed(tree: Path, edited: Sequence[str], since_ns: int) -> bool:
+    """Whether each edited C source has a new object, and something was linked anew."""
+    paths = [path for path in map(PurePosixPath, edited) if path.suffix not in PROSE]
+    made = set()
+    for parent, folders, names in os.walk(tree):
+        folders[:] = [name for name in folders if name != ".git"]
+        made |= {name for name in names if os.lstat(f"{parent}/{name}").st_mtime_ns >= since_ns}
+    sources = (path for path in paths if path.suffix in C_SOURCES)
+    compiled = all(made & {f"{path.stem}.o", f"{path.name}.o"} for path in sources)
+    linked = any(PurePosixPath(name).suffix in LINKED or ".so." in name for name in made if name[0] != ".")
+    return not paths or (compiled and linked)
 
 
 def is_current(folder: Path, object_name: str, tree: Path) -> bool:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -74,7 +75,8 @@ def environment_with(workspace: Workspace, interpreter: Interpreter, requirement
                 folder,
             )
 
-    return workspace.cached(["python", interpreter, wanted], fill)
+    # Two arms with different lists must still resolve them on the same day, or one would get newer versions.
+    return workspace.cached(["python", interpreter, wanted, wanted and date.today()], fill)
 
 
 def _checked(text: str) -> str:

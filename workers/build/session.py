@@ -2,15 +2,17 @@
 
 import json
 import os
+import secrets
 import select
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +37,10 @@ class Command:
     cwd: Path | None = None
     # Turns address space randomisation off, where the kernel allows that.
     fixed_addresses: bool = False
+
+    def with_env(self, env: Mapping[str, str]) -> "Command":
+        """The command's own variables win."""
+        return replace(self, env={**env, **self.env})
 
     @classmethod
     def shell(cls, script: str, env: Mapping[str, str] | None = None) -> "Command":
@@ -91,6 +97,7 @@ class Session:
         sandbox: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
+        tmp: Path,
         supervision: Supervision,
         door: int | None = None,
     ) -> None:
@@ -98,6 +105,7 @@ class Session:
         self.name = name
         self.cwd = cwd
         self.env = env
+        self._tmp = tmp
         self.spool = supervision.spool
         self.raise_if_stopped = supervision.raise_if_stopped
         # Called once the session's processes have ended.
@@ -127,6 +135,21 @@ class Session:
     @property
     def open(self) -> bool:
         return self._process.returncode is None
+
+    @contextmanager
+    def private_tmp(self) -> Iterator[dict[str, str]]:
+        """Variables that give one process an empty temporary folder of its own."""
+        folder = self._tmp / secrets.token_hex(8)
+        folder.mkdir()
+        # The sandbox can write beside it, so the mode is set through a handle that follows no link.
+        with suppress(OSError):
+            handle = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW)
+            os.fchmod(handle, 0o777)
+            os.close(handle)
+        try:
+            yield {"TMPDIR": f"{self.env['TMPDIR']}/{folder.name}"}
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def take_door(self) -> socket.socket:
         """The socket that listens inside the sandbox. Take it before the first command runs."""

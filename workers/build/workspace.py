@@ -223,7 +223,7 @@ class Workspace:
             "HOME": home,
             "TMPDIR": home,
         }
-        arguments = (name, sandbox, cwd or Path(home), {**defaults, **env}, self._supervision, door)
+        arguments = (name, sandbox, cwd or Path(home), {**defaults, **env}, tmp, self._supervision, door)
         session = self._parent.submit(Session, *arguments).result()
         self._sessions.append(session)
         self._writable.update(path for path in access.write if not path.is_relative_to(self.scratch))

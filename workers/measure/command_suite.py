@@ -52,8 +52,7 @@ def measure_command(workspace: Workspace, sides: SuiteSides, options: Options) -
     rows = [Row(name=sides.name, arm=copy.side.arm.name) for copy in sides.copies]
     pairs = [] if workspace.site.emulate else [(0, arm) for arm in range(1, len(rows))]
     cap = workspace.site.limits.measure_seconds / options.attempts
-    budget = min(options.budget_seconds * max(1, len(pairs)), cap)
-    rule = Rule(options.threshold_percent / 100, row_alpha(len(pairs)), budget)
+    rule = Rule.of(options, row_alpha(len(pairs)), max(1, len(pairs)), cap)
     measured = measure_attempts(sampler, pairs, rule, options.attempts)
     save_turns(workspace.out, [{"name": row.name, "params": {}, "arm": row.arm} for row in rows], measured)
     if measured.contradicted:

@@ -6,11 +6,13 @@ import signal
 import socket
 import struct
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workers.build.session import Command
+import psutil
+
+from workers.build.session import Command, kill_tree
 from workers.languages.program import Function, Program
 from workers.model.errors import JobError
 
@@ -70,8 +72,11 @@ class Driver:
         self._handle: int | None = None
         self._freezes = False
         command = _placed(subject.program.timing_command(subject.function, subject.case, seed), seed)
-        self._errors = tempfile.TemporaryFile(dir=self._session.spool)  # noqa: SIM115
+        self._held = ExitStack()
+        command = command.with_env(self._held.enter_context(self._session.private_tmp()))
+        self._errors = self._held.enter_context(tempfile.TemporaryFile(dir=self._session.spool))  # noqa: SIM115
         self._channel, theirs = socket.socketpair()
+        self._held.enter_context(self._channel)
         # The kernel then tells the sender's pid as this side of the sandbox knows it.
         self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._channel.settimeout(patience)
@@ -79,6 +84,7 @@ class Driver:
             self._answer = self._session.spawn(
                 command, nowhere.fileno(), self._errors.fileno(), theirs.fileno()
             )
+        self._held.enter_context(self._answer)
 
     def await_ready(self) -> None:
         self._receive()
@@ -101,6 +107,11 @@ class Driver:
                     return int(line.split()[1])
         return 0
 
+    def has_children(self) -> bool:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            return any((task / "children").read_bytes() for task in Path(f"/proc/{self._pid}/task").iterdir())
+        return False
+
     def pin(self, core: int) -> None:
         with suppress(ProcessLookupError):
             os.sched_setaffinity(self._pid, {core})
@@ -112,12 +123,13 @@ class Driver:
 
     def close(self) -> None:
         if self._handle is not None:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, psutil.NoSuchProcess):
+                if self.has_children():
+                    kill_tree(psutil.Process(self._pid))
                 signal.pidfd_send_signal(self._handle, signal.SIGKILL)
             os.close(self._handle)
             self._handle = None
-        for resource in (self._channel, self._answer, self._errors):
-            resource.close()
+        self._held.close()
 
     def _freeze(self, change: signal.Signals) -> None:
         if self._freezes and self._handle is not None:

@@ -44,7 +44,8 @@ class LiveSampler:
             affordable = int(self._budget * 1e9 * MAX_BATCH_SHARE / self._start_ns)
             self._together = max(1, min(self._subjects[0].program.rounds_started_together, affordable))
             found = [find_pace(driver) for driver in drivers]
-            parallel = any(parallel for _, parallel in found)
+            # The CPU time of a pool of processes cannot be read while it lives.
+            parallel = any(parallel for _, parallel in found) or any(map(Driver.has_children, drivers))
             kilobytes = max(
                 each.status("RssAnon") - each.subject.program.runtime_kilobytes for each in drivers
             )

@@ -37,6 +37,8 @@ class Compared:
     check: OutputCheck
     # By case, counted from the start of the range.
     outputs: Sequence[Outputs]
+    # Set when every case fails alike on both arms, which is more likely a mistake than a proof.
+    always_fails: str | None = None
 
 
 def compare_outputs(
@@ -58,6 +60,10 @@ def compare_outputs(
             ]
     compared = []
     for (program, _), result, verdict in zip(others, results, verdicts, strict=True):
+        always_fails = (
+            base[0][1:SHOWN_CHARACTERS] if base == result and all(line[:1] == "!" for line in base) else None
+        )
+        verdict = ["unchecked"] * len(cases) if always_fails else verdict
         differing = [index for index, each in enumerate(verdict) if each == "differ"]
         first = tuple(
             _difference(dict(base_function.cases[cases[index]]), base[index], result[index])
@@ -72,7 +78,7 @@ def compare_outputs(
             first=first,
             expected=program.side.arm.runtime != base_program.side.arm.runtime,
         )
-        compared.append(Compared(check, verdict))
+        compared.append(Compared(check, verdict, always_fails))
     return compared
 
 
@@ -109,8 +115,12 @@ def _run(
 ) -> tuple[list[str], str | None]:
     """The whole lines that a process wrote, and how it crashed, if it did."""
     session = program.session
-    with tempfile.TemporaryFile(dir=session.spool) as channel, Path(os.devnull).open("wb") as nowhere:
-        command = program.outputs_command(function, cases, seed)
+    with (
+        tempfile.TemporaryFile(dir=session.spool) as channel,
+        Path(os.devnull).open("wb") as nowhere,
+        session.private_tmp() as tmp,
+    ):
+        command = program.outputs_command(function, cases, seed).with_env(tmp)
         with closing(session.spawn(command, nowhere.fileno(), nowhere.fileno(), channel.fileno())) as answer:
             size = -1
             while size < (size := os.fstat(channel.fileno()).st_size):

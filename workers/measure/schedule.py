@@ -94,10 +94,8 @@ def measure(
         measurement.add(sampler.sample(first_index + len(measurement.rounds)))
         measurement.seconds = clock() - started
         count = len(measurement.rounds)
-        if (
-            measurement.seconds * (count + 1) / count > rule.budget
-            and not measurement.rounds[-1].next_started
-        ):
+        affordable = rule.allows(measurement.seconds * (count + 1) / count, count)
+        if not affordable and not measurement.rounds[-1].next_started:
             return measurement
         if count >= next_look:
             if measurement.finished(rule):

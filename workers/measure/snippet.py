@@ -42,8 +42,9 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
         label = selection.label(group.cases[0].function.name, group.cases[0].params)
         workspace.report(f"{label}, {number + 1} of {len(groups)}")
         fair_share = (deadline - time.monotonic()) / sum(row_counts[number:]) / options.attempts
-        budget = row_counts[number] * min(options.budget_seconds, max(MIN_BUDGET_SECONDS, fair_share))
-        rule = Rule(options.threshold_percent / 100, alpha, budget)
+        rule = Rule.of(
+            options, alpha, row_counts[number], row_counts[number] * max(MIN_BUDGET_SECONDS, fair_share)
+        )
         group.measure(workspace, rule, seed, options.attempts)
         findings.controls.append(group.measurement.control)
         if group.measurement.contradicted:
@@ -87,6 +88,8 @@ def _check_outputs(
         compared = compare_outputs(subjects, span, options.tolerance, patience_for(options.budget_seconds))
         for arm, each in zip(list(arms)[1:], compared, strict=True):
             findings.checks.append(each.check)
+            if each.always_fails and not wanted.timed:
+                workspace.note("measure.check_always_fails", name=wanted.name, failure=each.always_fails)
             if wanted.timed:
                 outcomes.update(
                     zip(((wanted.symbol, index, arm) for index in span), each.outputs, strict=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from workers.measure.stats import Estimate
 from workers.measure.verdict import judge
+from workers.model.spec import Options
 
 # An interval can be quoted when it is within the threshold or this share of the change.
 QUOTABLE_SHARE = 0.2
@@ -12,6 +13,8 @@ MIN_ROUNDS_TO_PROJECT = 20
 # Early projections are rough, so a row is given up only when it is this far out of reach.
 HOPELESS = 8
 ROUNDS_FOR_AN_INTERVAL = 12
+OVERTIME = 6
+OVERTIME_ROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,19 @@ class Rule:
     threshold: float  # a fraction
     alpha: float
     budget: float  # seconds
+    # What a row may take instead while it has too few rounds for a useful interval.
+    overtime: float = 0
+
+    @classmethod
+    def of(cls, options: Options, alpha: float, rows: int = 1, cap: float = math.inf) -> "Rule":
+        """For `rows` rows measured together in at most `cap` seconds. A -budget that was given is firm."""
+        budget = rows * options.budget_seconds
+        overtime = OVERTIME * budget if options.budget_seconds == Options().budget_seconds else 0
+        return cls(options.threshold_percent / 100, alpha, min(budget, cap), min(overtime, cap))
+
+    def allows(self, seconds: float, rounds: int) -> bool:
+        """Whether a row that has had `rounds` rounds may go on until it has taken `seconds`."""
+        return seconds <= self.budget or (rounds < OVERTIME_ROUNDS and seconds <= self.overtime)
 
     def share(self, rows: int) -> "Rule":
         """The rule for one of several rows that were measured together."""

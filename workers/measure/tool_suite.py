@@ -37,7 +37,7 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
 
     sides.find_layouts(native=command.tool.native)
     alpha = row_alpha(sum(len(tally.pairs) for tally in tallies))
-    rule = Rule(options.threshold_percent / 100, alpha, options.budget_seconds)
+    rule = Rule.of(options, alpha)
     run_tool = ToolRuns(workspace, sides, command).run
     rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
     rounds.measure(tallies, first_runs, options.attempts, end - time.monotonic())

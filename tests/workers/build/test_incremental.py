@@ -104,3 +104,9 @@ def test_measuring_waits_until_nothing_else_builds_on_the_machine(tmp_path):
         assert waiting.wait(60)
         assert not job.done()
     assert (steps, list(by_name(job.result()))) == (["measure"], ["a"])
+
+
+def test_a_makefile_that_misses_the_edit_builds_afresh(tmp_path):
+    files = {**FILES, "Makefile": "lib.a:\n\tcc -c a.c b.c c.c\n\tar rc $@ a.o b.o c.o\n"}
+    pull = pushed(tmp_path, files, MAKE, EDITS["source"][0])
+    assert checks(pull.run("c", SNIPPET))["sum"].first[0].value == "112"

@@ -14,6 +14,7 @@ def check_float(): return [1, lib.THIRD]
 def check_raises(n): return lib.invert(n)
 def check_crashes(n): return os.abort() if n == lib.CRASH else n
 def check_random(b): return random.random() < 0.5
+def check_typo(n): return lib.clmap(n)
 def check_object(): return object()
 def check_unordered(): return {"path": lib.__file__, "set": {"x", "y", "z"}}
 def bench_nothing(): pass
@@ -73,3 +74,9 @@ def test_each_row_has_its_own_outcome(results):
 )
 def test_a_tolerance_applies_to_floats_alone(base, value):
     assert not same_within(base, value, 0.01)
+
+
+def test_a_check_that_never_ran_proves_nothing(results):
+    assert checks(results)["typo"].unchecked == 4
+    (note,) = (note for note in results.notes if note.kind == "measure.check_always_fails")
+    assert "clmap" in note.args["failure"]

@@ -10,6 +10,7 @@ from workers.measure.rows import compared_row
 from workers.measure.schedule import Round, has_control, measure, measure_attempts
 from workers.measure.stopping import Rule
 from workers.model.results import Row
+from workers.model.spec import Options
 
 RULE = Rule(threshold=0.01, alpha=0.01, budget=30)
 
@@ -108,3 +109,10 @@ def test_attempts_use_new_seeds_and_notice_a_contradiction():
     assert not measure_attempts(steady, [(0, 1)], RULE, 3).contradicted
     assert steady.indexes == list(range(len(steady.indexes)))
     assert measure_attempts(fickle, [(0, 1)], RULE, 3).contradicted
+
+
+@pytest.mark.parametrize(("budget", "rounds"), [(30, range(5, 9)), (29, [3])])
+def test_only_the_default_budget_stretches_for_a_first_interval(budget, rounds):
+    machine = Machine(1, ratio=2, round_seconds=9)
+    measure(machine, [(0, 1)], Rule.of(Options(budget_seconds=budget), 0.01), clock=lambda: machine.now)
+    assert len(machine.indexes) in rounds

@@ -9,7 +9,6 @@ from workers.build.sandbox import hand_over
 from workers.build.session import Command
 from workers.build.untrusted_files import read_inside, read_text_inside
 from workers.languages.csharp.compiler import TOOL_ENV, Compiler
-from workers.languages.csharp.runtimes import checkout_files
 from workers.model.errors import JobError
 
 LIBRARY = "Library"
@@ -38,13 +37,13 @@ class Libraries:
 
 def build_libraries(compiler: Compiler) -> Libraries:
     side, config = compiler.side, compiler.side.recipe.config.snippets.csharp
-    found = [(side.root, path) for path in checkout_files(side, config.references, "references")]
-    for project in checkout_files(side, config.projects, "projects"):
+    found = [(side.root, path) for path in side.files(config.references, "references")]
+    for project in side.files(config.projects, "projects"):
         folder = _build_project(compiler, project.relative_to(side.tree))
         found += [(folder, path) for path in sorted(folder.glob("*.dll"))]
     assemblies = {path.name: read_assembly(folder, path) for folder, path in found}
     libraries = Libraries(dict(assemblies), dict(assemblies))
-    if files := checkout_files(side, config.sources, "sources"):
+    if files := side.files(config.sources, "sources"):
         sources = {str(file.relative_to(side.tree)): read_text_inside(side.root, file) for file in files}
         sources["benchbot-friend.cs"] = FRIEND
         flags = ["-target:library", "-refout:../api.dll"]

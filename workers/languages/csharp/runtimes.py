@@ -49,7 +49,7 @@ def find_runtime(sdk: Sdk, side: Side) -> Runtime:
     """--runtimes wins over a configured host."""
     host = side.recipe.config.snippets.csharp.host
     if host and side.recipe.sha and not side.arm.runtime:
-        return _built(side, checkout_files(side, [host], "host")[-1])
+        return _built(side, side.files([host], "host")[-1])
     return _installed(sdk, side.arm.runtime)
 
 
@@ -57,19 +57,6 @@ def moniker_of(name: str) -> str:
     """People also write net8, net80 and 8.0 for net8.0."""
     version = re.fullmatch(r"(?:net)?([5-9]|[1-3]\d)(?:[._]?0)?", name)
     return f"net{version[1]}.0" if version else name
-
-
-def checkout_files(side: Side, patterns: Iterable[str], key: str) -> list[Path]:
-    """What the globs under a key of [snippets.csharp] match. Without a checkout, that is nothing."""
-    files: dict[Path, None] = {}
-    for pattern in patterns if side.recipe.sha else ():
-        leaves = Path(pattern).is_absolute() or ".." in Path(pattern).parts or not pattern.strip("./")
-        matched = [] if leaves else [path for path in side.tree.glob(pattern) if not path.is_dir()]
-        if not matched:
-            where = f"under {key} matches no file on {side.arm.name}"
-            raise JobError("build", f"In .benchbot.toml, {pattern} {where}.")
-        files |= dict.fromkeys(sorted(matched))
-    return list(files)
 
 
 def _installed(sdk: Sdk, name: str | None) -> Runtime:

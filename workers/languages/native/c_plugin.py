@@ -1,5 +1,7 @@
 """Builds a C or C++ snippet against one arm's sources and libraries."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -15,10 +17,12 @@ from workers.languages.native.program import SUPPORT, NativeProgram
 from workers.languages.native.source import Definition, read_source
 from workers.languages.program import Program
 from workers.model.config import NativeSnippets
-from workers.model.errors import JobError
 from workers.model.spec import SNIPPET_FILES, JobSpec, Snippet
 
 C_SUFFIXES = {".c", ".s", ".S"}
+# The harness needs C++17, and a snippet need not meet the project's standard of warnings.
+OLD_CPP = re.compile(r"\+\+(98|03|0x|11|1y|14)$")
+STRICT = ("-Werror", "-pedantic-errors")
 
 
 class CProgram(NativeProgram):
@@ -26,8 +30,7 @@ class CProgram(NativeProgram):
         self._cpp = snippet.language == "cpp"
         self._file = SNIPPET_FILES[snippet.language]
         self._config = _section(side, self._cpp)
-        sources = [source for pattern in self._config.sources for source in _expand(side, pattern, "sources")]
-        sources = list(dict.fromkeys(sources))
+        sources = side.files(self._config.sources, "sources")
         objects = _compile_sources(workspace, side, self._config, sources)
         super().__init__(workspace, side, read_source(snippet.code), [objects])
         any_cpp = self._cpp or any(source.suffix not in C_SUFFIXES for source in sources)
@@ -50,17 +53,24 @@ class CProgram(NativeProgram):
         (self.inputs / self._file).write_text(self.source.code, encoding="utf-8")
         compiler = ["c++"] if self._cpp else ["cc", "-Werror=implicit-function-declaration"]
         support: list[str | Path] = ["-include", SUPPORT / "prelude.h", "-iquote", SUPPORT]
-        flags = [*_flags(self.side, self._config, self._cpp), *support]
+        own = _flags(self.side, self._config, self._cpp)
+        flags = [*(OLD_CPP.sub("++17", flag) for flag in own if not flag.startswith(STRICT)), *support]
         output = self.folder / f"{stem}.o"
         command = Command([*compiler, *flags, "-c", file, "-o", output])
         return self.session.run(command)
 
     def _libraries(self) -> list[str | Path]:
         inputs: list[str | Path] = []
+        # Without a search path at run time, the loader would take the system's copy of the library.
         for library in self._config.libraries:
-            paths = [] if library.startswith("-") else _expand(self.side, library, "libraries")
-            inputs += paths or [library]
-            inputs += [f"-Wl,-rpath,{path.parent}" for path in paths if ".so" in path.name]
+            if library.startswith("-L"):
+                folder = os.path.normpath(self.side.tree / library[2:])
+                inputs += [f"-L{folder}", f"-Wl,-rpath,{folder}"]
+            elif library.startswith("-"):
+                inputs.append(library)
+            else:
+                paths = self.side.files([library], "libraries")
+                inputs += [*paths, *(f"-Wl,-rpath,{path.parent}" for path in paths if ".so" in path.name)]
         return inputs
 
 
@@ -79,21 +89,12 @@ def _section(side: Side, cpp: bool) -> NativeSnippets:
 def _flags(side: Side, config: NativeSnippets, cpp: bool) -> list[str]:
     """The project's flags come last, to win. A standard is passed only to its own language."""
     flags = [flag for flag in config.flags if not flag.startswith("-std=") or ("++" in flag) == cpp]
-    include = [f"-I{side.tree / folder}" for folder in config.include] or [f"-I{side.tree}/include"]
+    include = [f"-I{side.tree / folder}" for folder in config.include] or [
+        f"-I{side.tree}/include",
+        f"-I{side.tree}",
+    ]
     defaults = ["-O2", *["-std=gnu++17"] * cpp, f"-ffile-prefix-map={side.tree}/="]
     return [*defaults, *include, f"-iquote{side.tree}", *flags]
-
-
-def _expand(side: Side, pattern: str, key: str) -> list[Path]:
-    if side.recipe.sha is None:
-        return []
-    inside = not Path(pattern).is_absolute() and ".." not in Path(pattern).parts and pattern.strip(".")
-    found = sorted(side.tree.glob(pattern)) if inside else []
-    if not found:
-        raise JobError(
-            "build", f"In .benchbot.toml, {pattern} under {key} matches no file on {side.arm.name}."
-        )
-    return found
 
 
 def _compile_sources(

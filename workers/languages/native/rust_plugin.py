@@ -31,9 +31,9 @@ class RustProgram(NativeProgram):
         self._flags = [*config.flags, *(ALIGNED if side.recipe.layout else ())]
         crate = _build_crate(workspace, side, self._flags)
         super().__init__(workspace, side, read_source(code, rust=True), [crate])
-        self._externs = _externs(crate)
+        self._externs, linked = _read_messages(crate)
         self.linker = ["cc"]
-        self.link_inputs = ["-lm", "-pthread", "-ldl"]
+        self.link_inputs = [*linked, "-lm", "-pthread", "-ldl"]
         version = self.session.check(Command(["rustc", "--version"]), "build", "rustc", quiet=True)
         self.toolchain = " ".join([*version.output.split()[:2], *config.flags])
         self.build()
@@ -121,18 +121,26 @@ def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path
     return workspace.cached(key, fill, Revision.by_refilling(side.recipe.sha, fill))
 
 
-def _externs(crate: Path) -> list[str]:
-    """The crate and its dependencies can all be named in a snippet."""
-    libraries = {}
-    searched = [f"-Ldependency={crate}/target/release/deps"]
+def _read_messages(crate: Path) -> tuple[list[str], list[str]]:
+    """rustc's flags, with which a snippet can name the crate and its dependencies, and the linker's."""
+    libraries: dict[str, tuple[bool, str]] = {}
+    searched, linked = [f"-Ldependency={crate}/target/release/deps"], []
     for line in read_text_inside(crate, CARGO_MESSAGES).splitlines():
         try:
             message = json.loads(line)
-            searched += [f"-L{path}" for path in message.get("linked_paths", ())]
+            for path in message.get("linked_paths", ()):
+                searched.append(f"-L{path}")
+                linked.append(f"-L{path.split('=')[-1]}")
+            # Static ones are already inside their crates.
+            shared = (name for name in message.get("linked_libs", ()) if not name.startswith("static"))
+            linked += [f"-l{name.split('=')[-1]}" for name in shared]
             for file in message.get("filenames", ()):
                 if file.endswith(".rlib"):
-                    libraries[message["target"]["name"].replace("-", "_")] = file
+                    # A build script's copy of a crate is listed too, unoptimised.
+                    found = (message["profile"]["opt_level"] != "0", file)
+                    name = message["target"]["name"].replace("-", "_")
+                    libraries[name] = found if found[0] else libraries.get(name, found)
         except (ValueError, AttributeError, KeyError, TypeError):
             # Build scripts and macros may print anything between cargo's own lines.
             continue
-    return [*searched, *(f"--extern={name}={file}" for name, file in libraries.items())]
+    return [*searched, *(f"--extern={name}={file}" for name, (_, file) in libraries.items())], linked

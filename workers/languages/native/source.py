@@ -9,10 +9,21 @@ from workers.model.errors import JobError
 
 MAX_AXIS_VALUES = 1_000_000
 COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\]|\\.)*+"?|(?<![0-9a-fA-F])'(?:\\[^']{0,8}+'?|[^'\\])'""",
+    r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+    r'|\b(?:u8|[uUL])?R"(?P<cpp>[^\s()\\]{0,16})\(.*?(?:\)(?P=cpp)"|\Z)'
+    r'|\bb?r(?P<rust>#{0,16})".*?(?:"(?P=rust)|\Z)'
+    r'|"(?:[^"\\]|\\.)*+"?'
+    # After a digit, a quote separates thousands.
+    r"|(?:\b(?:b|u8)|(?<![0-9a-fA-F]))'(?:\\.[^']{0,8}+'?|[^'\\])'",
     re.DOTALL,
 )
-LANDMARK = re.compile(r"[{}]|\b(bench_\w+|check_\w+|setup|PARAMS|PARAMS_RANGE)\s*!?\s*\(")
+# What stands in an unnamed namespace or a linkage block is still reachable from the top level.
+LANDMARK = re.compile(
+    r"(?P<open>\b(?:namespace|extern\s+0+)\s*\{)|[{}]|\b(?P<name>bench_\w+|check_\w+|setup|PARAMS|PARAMS_RANGE)\s*!?\s*\("
+)
+# A return type or `fn` before the name, and a body after the arguments, make a definition and not a call.
+TYPE_BEFORE = re.compile(r"\b(?!(?:return|if|while|match|in)\b)\w+[\s*&>]+$")
+BODY_AFTER = re.compile(r"[^()]{0,200}\)\s*(?:\{|->)")
 BEFORE_BODY = re.compile(r"(?:[^;{}\[]|\[[^\]{}]{0,80}+\]){0,200}+\{")
 SHIFT = re.compile(r"\(?1[uUlL]*\s*<<\s*(\d{1,2})\)?")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -73,21 +84,30 @@ def read_source(code: str, rust: bool = False) -> Source:
     depth = position = previous_end = 0
     while found := LANDMARK.search(bare, position):
         position = found.end()
-        if not found[1]:
-            depth += 1 if found[0] == "{" else -1
-        elif depth == 0:
+        if found["open"]:
+            depth += depth > 0
+            previous_end = position
+        elif not (symbol := found["name"]):
+            depth = max(0, depth + (1 if found[0] == "{" else -1))
+        elif depth:
+            typed = TYPE_BEFORE.search(bare, max(0, found.start() - 40), found.start())
+            if symbol.startswith("bench_") and typed and BODY_AFTER.match(bare, position):
+                raise JobError(
+                    "config", f"{symbol} must stand at the top level, outside any namespace or module."
+                )
+        else:
             close = _closing(bare, position - 1)
-            parts = list(_split(bare, position, close, angles=not found[1].startswith("PARAMS")))
+            parts = list(_split(bare, position, close, angles=not symbol.startswith("PARAMS")))
             position = close
-            if found[1].startswith("PARAMS"):
+            if symbol.startswith("PARAMS"):
                 name, *values = [_uncommented(code[start:end]) for start, end in parts] or [""]
-                axes[name] = _axis(found[1], name, values)
+                axes[name] = _axis(symbol, name, values)
             elif body := BEFORE_BODY.match(bare, close + 1):
                 position = _closing(bare, body.end() - 1) + 1
                 start = _declaration_start(bare, previous_end, found.start(), rust)
                 arguments = _arguments([bare[start:end].strip() for start, end in parts], rust)
                 prefix, suffix = bare[start : found.start()], body[0][:-1]
-                definitions.append(Definition(found[1], arguments, prefix, suffix, start, position))
+                definitions.append(Definition(symbol, arguments, prefix, suffix, start, position))
             previous_end = position
     for definition in definitions:
         for name in definition.arguments:

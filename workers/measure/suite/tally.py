@@ -72,7 +72,7 @@ class Tally:
             return True
         if not rounds:
             return False
-        if spent * (rounds + 1) / rounds > rule.budget * max(1, len(self.pairs)):
+        if not rule.allows(spent * (rounds + 1) / rounds / max(1, len(self.pairs)), rounds):
             return True
         if not self.pairs:
             return rounds >= ROUNDS_ALONE

@@ -3,8 +3,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from workers.build.builder import build_side
 from workers.build.git.mirror import Mirror
-from workers.build.project import build_side
 from workers.build.workspace import Workspace
 from workers.job import run_job
 from workers.languages.csharp.plugin import build_program

@@ -38,7 +38,7 @@ def test_layouts_move_functions_and_layout_off_does_not(pull):
 #include "mix.h"
 void setup(void) {
     long seen = 0, here = (char *)mix - (char *)setup;
-    FILE *file = chdir(getenv("TMPDIR")) ? 0 : fopen("place", "a+");
+    FILE *file = chdir(getenv("HOME")) ? 0 : fopen("place", "a+");
     if (fscanf(file, "%ld", &seen) == 1 && seen != here) abort();
     fprintf(file, "%ld ", here);
     fclose(file);
@@ -153,3 +153,24 @@ def test_keep_leaves_the_workspace_and_publishes_the_binaries(pull):
     (note,) = (note for note in pull.run("c", SNIPPET, keep=True).notes if note.kind == "measure.kept")
     assert "added" in (pull.folder / note.args["folder"] / "PR/src/mix.c").read_text()
     assert (pull.out / "binaries/Main/snippet").read_bytes().startswith(b"\x7fELF")
+
+
+def test_the_projects_shared_library_is_loaded_and_not_the_systems(tmp_path):
+    config = 'build = "cc -shared -fPIC z.c -Wl,-soname,libz.so.1 -o libz.so.1 && cp libz.so.1 libz.so"\n'
+    config += '[snippets.c]\nlibraries = ["-L.", "-lz"]\n'
+    sides = [{"z.c": f"long zlibCompileFlags(void) {{ return {value}; }}"} for value in (1, 2)]
+    code = "long zlibCompileFlags(void);\nlong check_z(void) { return zlibCompileFlags(); }"
+    (difference,) = checks(PullRequest(tmp_path, *sides, config).run("c", code))["z"].first
+    assert (difference.base, difference.value) == ("1", "2")
+
+
+@pytest.mark.parametrize("language", ["c", "cpp"])
+def test_strict_and_old_flags_and_any_parameter_name_work(pull, language):
+    pull.config = '[snippets.c]\nflags = ["-std=c99", "-std=c++11", "-Wmissing-declarations", "-Werror"]\n'
+    code = "PARAMS(bytes, 1);\nPARAMS(calls, 2);\nint bench_a(int bytes, int calls) { return bytes + calls; }"
+    assert by_name(pull.run(language, code))["a"].outputs == "same"
+
+
+def test_a_malformed_glob_is_named(pull):
+    pull.config = SOURCES.replace("*", "**")
+    assert "as in src/**/*.c" in pull.run("c", SNIPPET).failure.message

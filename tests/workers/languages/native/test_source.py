@@ -47,6 +47,7 @@ def test_rust_lifetimes_and_array_types():
     ("code", "message"),
     [
         ("int bench_a(int n) {}", "needs values: PARAMS(n, 10, 1000);"),
+        ("namespace lib { int bench_a() {} }", "bench_a must stand at the top level"),
         ("PARAMS_RANGE(n, 0, LIMIT);", "with plain numbers"),
         ("PARAMS_RANGE(n, 0, 1 << 40);", "from 1 to 1,000,000 values"),
     ],
@@ -57,9 +58,26 @@ def test_mistakes_are_named(code, message):
     assert message in raised.value.message
 
 
-@pytest.mark.parametrize("unit", ["bench_a(", "bench_a() ", "/*", "'\\", '"', "}", "bench_a(){}"])
+@pytest.mark.parametrize(
+    "unit", ["bench_a(", "bench_a() ", "/*", "'\\", '"', "}", "bench_a(){}", 'R"(', "{bench_a("]
+)
 @pytest.mark.parametrize("rust", [False, True])
 def test_the_longest_comment_is_read_quickly(unit, rust):
     started = time.process_time()
     read_source(unit * (65_536 // len(unit)), rust)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const OPEN: u8 = b'{';\nfn bench_a() {}",
+        "const QUOTES: [u8; 2] = [b'\"', b'\\''];\nfn bench_a() {}",
+        'const JSON: &str = r#"{"a": "}}"#;\nfn bench_a() {}',
+        'auto json = R"({"url": "http://x",\n "b": 1)";\nint bench_a() {}',
+        'namespace { extern "C" { int bench_a() {} } }',
+        "int main() { if (bench_a()) { return bench_a(); } }\nint bench_a() {}",
+    ],
+)
+def test_no_benchmark_is_lost_behind_a_literal_or_a_block(code):
+    assert [each.symbol for each in read_source(code).definitions] == ["bench_a"]

@@ -60,9 +60,10 @@ def test_benchbots_own_packages_are_out_of_reach(tmp_path):
     assert "No module named 'celery'" in failure.message
 
 
-def test_a_project_is_built_and_gets_its_dependencies(tmp_path, index):
+@pytest.mark.parametrize("config", ["", 'build = "true"'])
+def test_a_project_is_built_and_gets_its_dependencies(tmp_path, index, config):
     pull = PullRequest(
-        tmp_path, {"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "value": "1"}, {"value": "2"}
+        tmp_path, {"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "value": "1"}, {"value": "2"}, config
     )
     assert values(pull.run("python", "import made\ndef bench_a(): return made.VALUE"), "a") == ("41", "42")
 
@@ -109,6 +110,7 @@ def test_a_benchmark_that_raises_on_one_side_is_reported_and_differs(tmp_path):
         ("def bench_a():\n    return {}['k']", 'File "snippet.py", line 2, in bench_a'),
         ("def bench_a(n): pass", "its argument n needs values"),
         ("def bench_a(): yield 1", "it is a generator"),
+        ("def bench_a(): return (n for n in [1])", "returns a generator"),
         ("PARAMS = [1]\ndef bench_a(): pass", "PARAMS must be a dictionary"),
     ],
 )
@@ -147,3 +149,25 @@ def test_runtimes_name_interpreters(tmp_path):
     assert checks(results)["a"].expected
     missing = pull.run("python", "", arms=(ArmSpec(name="x", runtime="python3.99"),))
     assert "no Python called python3.99" in missing.failure.message
+
+
+def test_a_returned_coroutine_is_awaited(tmp_path):
+    code = "import asyncio\ndef bench_a(): return asyncio.sleep(0.002)"
+    assert by_name(PullRequest(tmp_path, {}, {}).run("python", code))["a"].value > 1e6
+
+
+def test_each_process_has_an_empty_temporary_folder(tmp_path):
+    code = "import os\nos.mkdir(os.environ['TMPDIR'] + '/made')\ndef bench_a(): return 1"
+    row = by_name(PullRequest(tmp_path, {}, {}).run("python", code))["a"]
+    assert (row.problem, row.outputs) == (None, "same")
+
+
+def test_a_pool_of_processes_gets_every_core(tmp_path):
+    code = """
+import multiprocessing, os
+pool = multiprocessing.get_context("fork").Pool(1)
+def bench_a(): return pool.apply(os.getcwd) and 1
+"""
+    pull = PullRequest(tmp_path, {}, {})
+    assert by_name(pull.run("python", code))["a"].ratio > 0
+    assert "on all cores" in pull.log

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 CHANNEL = 3
-COROUTINE_FLAG = 0x80
 # Written out for each function, because unpacking a dictionary would cost more than a small benchmark.
 LOOP = """
 {prefix}def benchbot_loop(_calls, _function=_function, {defaults}):
@@ -25,20 +24,29 @@ LOOP = """
 """
 
 
-def make_loop(function: Any, arguments: dict[str, Any]) -> Callable[[int], object]:
-    waits = bool(getattr(function, "__code__", None) and function.__code__.co_flags & COROUTINE_FLAG)
+def first_call(function: Any, arguments: dict[str, Any]) -> Callable[[int], object]:
+    """Makes one call, whose result shows which loop the later ones need."""
+    result = function(**arguments)
+    if type(result).__name__ in ("generator", "async_generator"):
+        sys.exit("TypeError: the benchmark returns a generator, so calling it does no work; return a list")
+    if not hasattr(type(result), "__await__"):
+        return make_loop(function, arguments, waits=False)
+    import asyncio
+
+    events = asyncio.new_event_loop()
+    asyncio.set_event_loop(events)
+    events.run_until_complete(result)
+    loop = make_loop(function, arguments, waits=True)
+    return lambda calls: events.run_until_complete(loop(calls))
+
+
+def make_loop(function: Any, arguments: dict[str, Any], waits: bool) -> Callable[[int], Any]:
     named = ", ".join(f"{name}={name}" for name in arguments)
     source = LOOP.format(prefix="async " * waits, wait="await " * waits, defaults=named, arguments=named)
     scope = {**arguments, "_function": function, "_repeat": repeat}
     exec(source, scope)
     loop: Callable[[int], Any] = scope["benchbot_loop"]
-    if not waits:
-        return loop
-    import asyncio
-
-    events = asyncio.new_event_loop()
-    asyncio.set_event_loop(events)
-    return lambda calls: events.run_until_complete(loop(calls))
+    return loop
 
 
 def scheduling(schedstat: int) -> tuple[int, int, int]:
@@ -53,7 +61,17 @@ def main() -> None:
     os.set_inheritable(CHANNEL, False)
     schedstat = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
     namespace = load_snippet()
-    loop = make_loop(namespace[symbol], arguments_of(axes_of(namespace, symbol), int(case)))
+    arguments = arguments_of(axes_of(namespace, symbol), int(case))
+
+    loop: Callable[[int], object]
+
+    def start(calls: int) -> None:
+        nonlocal loop
+        if calls:
+            loop = first_call(namespace[symbol], arguments)
+            loop(calls - 1)
+
+    loop = start
     os.write(CHANNEL, b"ready\n")
     while request := os.read(CHANNEL, 100):
         warm, calls = map(int, request.split()[1:])
