@@ -71,7 +71,8 @@ class _Reader:
             else:
                 fields[cell] |= {"size": code[0], "asm": code[1]}
                 compiled.append(cell)
-        for cell, code in self._each("llc", GLOBAL_ISEL, compiled, self._parse_code):
+        wanted = compiled if self.configuration.global_isel else []
+        for cell, code in self._each("llc", GLOBAL_ISEL, wanted, self._parse_code):
             if not isinstance(code, Failed):
                 fields[cell] |= {"gisel_size": code[0], "gisel_asm": code[1]}
         return [Reading.model_validate(fields[cell]) for cell in cells]

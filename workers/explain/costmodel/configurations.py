@@ -11,6 +11,7 @@ from workers.model.costmodel import ConfigurationName
 LANES = (2, 4, 8, 16, 32, 64)
 MAX_CAST_LANES = 16
 SCALABLE_BITS = range(64, 257)
+AVX512 = "+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Configuration:
     scalable: bool = False
     # Keeps only the cells that mention this type, where the features change no others.
     only: str = ""
+    global_isel: bool = True
 
     @property
     def flags(self) -> list[str]:
@@ -55,5 +57,6 @@ CONFIGURATIONS = (
     Configuration("aarch64", "aarch64"),
     Configuration("aarch64-fp16", "aarch64", "+fullfp16", only="half"),
     Configuration("aarch64-sve2", "aarch64", "+sve2", scalable=True),
-    Configuration("x86-64-avx512", "x86_64", "+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl", 512),
+    # In LLVM 19, GlobalISel for x86 never finishes some vector cells, and grows without bound meanwhile.
+    Configuration("x86-64-avx512", "x86_64", AVX512, 512, global_isel=False),
 )
