@@ -32,7 +32,7 @@ def refusing_database_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if error.name != "psycopg":
             raise
-        refuse("PostgreSQL needs its driver. Install benchbot with its extra: benchbot[postgresql].")
+        refuse("PostgreSQL needs its driver. Install benchbot with its extra: benchbot[postgres].")
     except OperationalError as error:
         refuse(f"The database cannot be opened: {error.orig}")
 
