@@ -50,7 +50,7 @@ def check_broker(settings: CommonSettings) -> Iterator[Finding]:
         return
     if isinstance(tls, dict) and tls.get("ssl_cert_reqs") == ssl.CERT_NONE:
         text = "Redis answers, but its certificate is not checked."
-        yield Finding("FAIL", "Broker", text, "Add ?ssl_cert_reqs=required to BENCHBOT_BROKER_URL.")
+        yield Finding("FAIL", "Broker", text, "Remove ssl_cert_reqs from BENCHBOT_BROKER_URL.")
     elif not tls and address.hostname not in LOOPBACK:
         text = "Redis answers, without TLS."
         yield Finding("warn", "Broker", text, "Use rediss:// unless the network between is private.")

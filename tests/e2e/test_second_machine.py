@@ -69,7 +69,7 @@ def tls_redis(folder):
     config.write_text(config.read_text().replace("requirepass", "requirepass password"))
     with log.open("w") as output, running(["redis-server", config], cwd=folder, stdout=output):
         wait_until(lambda: "Ready to accept" in log.read_text())
-        yield f"rediss://:password@127.0.0.1:{port}/0?ssl_cert_reqs=required"
+        yield f"rediss://:password@127.0.0.1:{port}/0"
 
 
 def test_a_runner_works_over_tls_and_trusts_no_unknown_certificate(tmp_path):

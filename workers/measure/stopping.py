@@ -9,6 +9,8 @@ from workers.model.spec import Options
 
 # An interval can be quoted when it is within the threshold or this share of the change.
 QUOTABLE_SHARE = 0.2
+# A fifth of a 97% saving would still leave it open whether that is 10 or 100 times faster.
+WIDEST_QUOTABLE = 0.1
 MIN_ROUNDS_TO_PROJECT = 20
 # Early projections are rough, so a row is given up only when it is this far out of reach.
 HOPELESS = 8
@@ -70,4 +72,5 @@ class Rule:
         return int(math.ceil(needed / step) * step)
 
     def _quotable(self, estimate: Estimate) -> float:
-        return max(self.threshold, estimate.change * QUOTABLE_SHARE)
+        wide = min(estimate.change * QUOTABLE_SHARE, estimate.ratio * WIDEST_QUOTABLE)
+        return max(self.threshold * min(1, estimate.ratio), wide)

@@ -7,6 +7,8 @@ from workers.model.results import Note, Row, Verdict
 
 # Moving code without changing it has shifted benchmarks by about this much.
 LAYOUT_BOUND = 0.15
+# Metrics that layout cannot move.
+COUNTS = ("allocs", "allocated", "memory")
 
 
 def judge(estimate: Estimate, threshold: float, higher_is_better: bool = False) -> Verdict:
@@ -28,7 +30,10 @@ def judged(row: Row, estimate: Estimate, threshold: float) -> Row:
 
 def withhold_layout(rows: Sequence[Row]) -> list[Row]:
     """For native code measured in one layout: claim no change that layout alone could make."""
-    return [_withhold(row, LAYOUT_BOUND, "layout") if row.against is None else row for row in rows]
+    return [
+        _withhold(row, LAYOUT_BOUND, "layout") if row.against is None and row.metric not in COUNTS else row
+        for row in rows
+    ]
 
 
 def withhold_controls(rows: Sequence[Row]) -> tuple[list[Row], list[Note]]:

@@ -32,6 +32,9 @@ def celery_config(broker_url: str | None, data_dir: Path) -> dict[str, Any]:
         "broker_connection_max_retries": None,
     }
     if broker_url:
+        # Left to itself, kombu accepts any certificate.
+        if broker_url.startswith("rediss:") and "ssl_cert_reqs=" not in broker_url:
+            broker_url += f"{'&' if '?' in broker_url else '?'}ssl_cert_reqs=required"
         return common | {
             "broker_url": broker_url,
             "worker_disable_prefetch": True,

@@ -73,7 +73,9 @@ OPTIONS = (
         ("-events",),
     ),
     Option("-asm", "", "Show how the machine code changed.", "asm", "nothing", "", ("--disasm", "-d")),
-    Option("-costmodel", "", "Set LLVM's cost model beside the timings.", "costmodel", "nothing"),
+    Option(
+        "-costmodel", "", "Compare LLVM's cost model with the code that it emits.", "costmodel", "nothing"
+    ),
     Option(
         "-ratio",
         "AXIS=VALUE",
@@ -102,13 +104,13 @@ OPTIONS = (
     Option(
         "-budget",
         "SECONDS",
-        f"How long measuring may take. Default 30, at most {MAX_BUDGET_SECONDS}.",
+        f"How long measuring one row may take. Default 30, at most {MAX_BUDGET_SECONDS}.",
         "budget_seconds",
         "one",
         "60",
     ),
     Option("-attempts", "N", f"Measure N times over, at most {MAX_ATTEMPTS}.", "attempts", "one", "3"),
-    Option("-layout", "off", "Do not vary code and memory layout between processes.", "layout", "one", "off"),
+    Option("-layout", "off", "Measure native code as it is built, in one layout.", "layout", "one", "off"),
     Option(
         "-tolerance",
         "FRACTION",

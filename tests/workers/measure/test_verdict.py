@@ -29,12 +29,13 @@ def test_more_throughput_is_faster():
 
 
 def test_a_fixed_layout_withholds_only_what_layout_could_explain():
-    rows = withhold_layout([row(1.1), row(0.9), row(1.3), row(1.0)])
+    rows = withhold_layout([row(1.1), row(0.9), row(1.3), row(1.0), row(1.1, metric="allocs")])
     assert [(each.verdict, each.doubt) for each in rows] == [
         ("unsure", "layout"),
         ("unsure", "layout"),
         ("slower", None),
         ("same", None),
+        ("slower", None),
     ]
 
 
