@@ -70,6 +70,9 @@ def summarise(table: Table, contenders: Sequence[str], threshold: float) -> Summ
     ]
     # A control is not the PR's to answer for, unless there is nothing else.
     entries = [entry for entry in entries if not entry[1].control] or entries
+    # Counts of allocations settle at once, and must not speak for times that have not.
+    if any(is_speed(row) for _, row, _ in entries):
+        entries = [entry for entry in entries if is_speed(entry[1]) or moved(entry[1])]
     rows = [row for _, row, _ in entries]
     cases = [Case(line, row, found, label) for line, row, label in entries if (found := cost(row))]
     verdicts = Counter(row.verdict for row in rows)

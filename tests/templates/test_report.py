@@ -299,3 +299,10 @@ def test_the_files_hold_every_row(tmp_path):
     assert markdown.startswith(render_headline(found))
     assert markdown.count("| kernel_") == 2000
     assert "kernel_1999" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_unchanged_allocations_do_not_speak_for_an_unsettled_time():
+    time = row(verdict="unsure", doubt="noise", margin=0.05)
+    assert render_headline(results(time, row(metric="allocs", unit="count"))) == render_headline(
+        results(time)
+    )
