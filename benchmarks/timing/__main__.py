@@ -25,30 +25,30 @@ from benchmarks.timing.sheet import Sheet
 from workers.machine import detect_machine
 
 PROJECT = "NAME=REPO,BASE,HEAD,SNIPPET[,CONFIG]"
-PROJECT_SECONDS = 90
+PROJECT_SECONDS = 50
 
 # The seconds that it is expected to take on two quiet cores, and what it does.
 Case = tuple[int, Callable[[Sheet], None]]
 CASES: dict[str, Case] = {
-    "start-up": (3, targets.start_up),
-    "idle": (22, targets.idle),
-    "edit-and-push": (15, targets.edit_and_push),
-    "many-files": (30, targets.many_files),
-    "many-rows": (80, targets.many_rows),
-    "python": (80, partial(feature, inputs.python)),
-    "c": (25, partial(feature, partial(inputs.native, "c"))),
-    "cpp": (25, partial(feature, partial(inputs.native, "cpp"))),
-    "rust": (35, partial(feature, inputs.rust)),
-    "csharp": (60, partial(feature, inputs.csharp)),
-    "command-suite": (35, partial(feature, inputs.command_suite)),
-    "tool-suite": (45, partial(feature, inputs.tool_suite)),
-    "sweep": (60, partial(feature, inputs.sweep)),
-    "output-check": (20, partial(feature, inputs.output_check)),
-    "perf": (70, partial(feature, inputs.perf)),
-    "asm": (25, partial(feature, inputs.asm)),
-    "costmodel": (70, features.cost_model),
-    "report": (5, features.report),
-    "pages": (15, features.pages),
+    "start-up": (2, targets.start_up),
+    "idle": (23, targets.idle),
+    "edit-and-push": (11, targets.edit_and_push),
+    "many-files": (18, targets.many_files),
+    "many-rows": (70, targets.many_rows),
+    "python": (78, partial(feature, inputs.python)),
+    "c": (18, partial(feature, partial(inputs.native, "c"))),
+    "cpp": (20, partial(feature, partial(inputs.native, "cpp"))),
+    "rust": (28, partial(feature, inputs.rust)),
+    "csharp": (55, partial(feature, inputs.csharp)),
+    "command-suite": (42, partial(feature, inputs.command_suite, budget=3)),
+    "tool-suite": (65, partial(feature, inputs.tool_suite, budget=3)),
+    "sweep": (70, partial(feature, inputs.sweep)),
+    "output-check": (12, partial(feature, inputs.output_check)),
+    "perf": (45, partial(feature, inputs.perf, budget=10)),
+    "asm": (20, partial(feature, inputs.asm)),
+    "costmodel": (75, features.cost_model),
+    "report": (6, features.report),
+    "pages": (12, features.pages),
 }
 
 
@@ -58,7 +58,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", metavar="NAME", help="run these cases")
     parser.add_argument("--small", action="store_true", help="leave out the inputs that are ten times larger")
     parser.add_argument("--everything", action="store_true", help="run the larger inputs through the CLI too")
-    parser.add_argument("--budget", metavar="SECONDS", help="the jobs' -budget, in place of their default")
+    parser.add_argument("--budget", metavar="SECONDS", help="the jobs' -budget, in place of each case's own")
     parser.add_argument(
         "--minutes", type=float, default=12, help="skip a case that is expected to end later; default: 12"
     )
@@ -90,12 +90,12 @@ def main() -> int:
 
 
 def _time_project(parts: list[str], sheet: Sheet) -> None:
-    features.time_input(project(*parts), sheet, "real")
+    features.time_input(project(*parts), sheet, "real", sheet.flags)
 
 
 def _run(cases: dict[str, Case], sheet: Sheet, deadline: float) -> int:
     machine = detect_machine(None)
-    setup = " ".join([*sandbox_options(), *sheet.flags]) or "default settings"
+    setup = " ".join([*sandbox_options(), *sheet.flags]) or "default budgets, except where a row names one"
     print(f"{machine.cpu}, {machine.cores} cores, {machine.os}; {setup}")
     failed, skipped = [], []
     for name, (expected, run) in cases.items():

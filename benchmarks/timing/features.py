@@ -25,21 +25,24 @@ LONG_JOB_SECONDS = 20
 SMALL_COST_MODEL = "aarch64-fp16"
 
 
-def feature(make: Callable[[int], Input], sheet: Sheet) -> None:
+def feature(make: Callable[[int], Input], sheet: Sheet, budget: float | None = None) -> None:
+    """`budget` shortens a case that could take minutes, unless the command line gives one."""
+    flags = sheet.flags or (("-budget", str(budget)) if budget else ())
     for scale in sheet.scales:
-        time_input(make(scale), sheet, f"{scale}x", cli=scale == 1 or sheet.everything)
+        size = " ".join([f"{scale}x", *flags])
+        time_input(make(scale), sheet, size, flags, cli=scale == 1 or sheet.everything)
 
 
-def time_input(given: Input, sheet: Sheet, size: str, cli: bool = True) -> None:
+def time_input(given: Input, sheet: Sheet, size: str, flags: tuple[str, ...], cli: bool = True) -> None:
     assert given.script
     with open_rig(given) as rig:
         script = rig.script()
         sheet.steps(size, f"script ({given.script.tool})", script)
         interfaces = {"comment": rig.comment} | ({"CLI": rig.compare} if cli else {})
         for name, run in interfaces.items():
-            cold = run(*sheet.flags)
+            cold = run(*flags)
             sheet.job(size, f"{name}, cold", cold, sum(script.values()))
-            warm = run(*sheet.flags)
+            warm = run(*flags)
             sheet.job(size, f"{name}, warm", warm, sum(script.values()))
             if name == "comment":
                 _judge(sheet, size, cold, warm, script, builds=bool(given.script.build))
@@ -54,7 +57,11 @@ def _judge(
         ratios["Cold, the builds", 1.1] = cold.spent("build") / script["build"]
     ratios["Cold, the rest", 0.5] = (cold.total - cold.spent("build")) / (whole - script["build"])
     for (name, limit), ratio in ratios.items():
-        sheet.judge(f"{name}: at most {limit}x", f"{ratio:.2f}x", ratio <= limit, size)
+        # Being quick counts only with a verdict.
+        rows = (warm if name.startswith("Warm") else cold).results.rows
+        unsure = "builds" not in name and any(row.verdict == "unsure" for row in rows)
+        measured = f"{ratio:.2f}x{', unsure' if unsure else ''}"
+        sheet.judge(f"{name}: at most {limit}x", measured, ratio <= limit and not unsure, size)
     other = warm.total - warm.spent("build", "measure", "explain")
     met = other < 2 and (warm.total <= LONG_JOB_SECONDS or other < warm.total / 10)
     target = "Neither building nor measuring, warm: under 2 s, and under 10% of a job over 20 s"
@@ -96,7 +103,7 @@ def report(sheet: Sheet) -> None:
 def pages(sheet: Sheet) -> None:
     for scale in sheet.scales:
         with open_rig(inputs.sweep(scale)) as rig, httpx.Client(trust_env=False) as client:
-            archive, root = rig.comment("-budget", "1").artifacts, rig.fleet.url
+            archive, root = rig.comment("-budget", "0.1").artifacts, rig.fleet.url
             files = archive.removesuffix(".zip")
             addresses = {
                 "dashboard": root,

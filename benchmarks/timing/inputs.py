@@ -135,7 +135,9 @@ def command_suite(scale: int) -> Input:
     return Input({**made.base, **files}, made.change, hyperfine("make", "{side}/app"))
 
 
-def tool_suite(rows: int, changed: tuple[int, ...] = (1,)) -> Input:
+def tool_suite(rows: int, changed: tuple[int, ...] = ()) -> Input:
+    """By default every row changes."""
+    changed = changed or tuple(range(1, rows + 1))
     base = {
         "bench.cpp": SUITE_MAIN % rows,
         "lib.cpp": SUITE_LIBRARY % ", ".join(str(-row) for row in changed),
@@ -167,7 +169,11 @@ def output_check(scale: int) -> Input:
 
 def perf(scale: int) -> Input:
     return _explained(
-        scale, "-perf", "perf", "perf record -o perf.data ./bench; perf report -i perf.data --stdio", ""
+        scale,
+        "-perf",
+        "perf",
+        "perf record -o perf.data ./timed-snippet; perf report -i perf.data --stdio",
+        "",
     )
 
 
@@ -185,7 +191,10 @@ def _explained(scale: int, flag: str, tool: str, measure: str, compare: str) -> 
     made = native("c", scale)
     assert made.script
     script = replace(
-        made.script, tool=f"{made.script.tool}, {tool}", measure=f"./bench; {measure}", compare=compare
+        made.script,
+        tool=f"{made.script.tool}, {tool}",
+        measure=f"{made.script.measure}; {measure}",
+        compare=compare,
     )
     return replace(made, script=script, flags=(flag,))
 

@@ -76,10 +76,10 @@ def google_benchmark(snippet: str, language: str, native: NativeSnippets, build:
     steps = [
         build,
         f"{compiler} {flags} '-DPARAMS(...)=' -c ../snippet.{language} {' '.join(native.sources)}",
-        f"c++ -O2 -o bench ../main.cpp *.o {' '.join(native.libraries)} -lbenchmark -lpthread",
+        f"c++ -O2 -o timed-snippet ../main.cpp *.o {' '.join(native.libraries)} -lbenchmark -lpthread",
     ]
     files = {f"snippet.{language}": snippet, "main.cpp": "\n".join([*main, "BENCHMARK_MAIN();"])}
-    return Script("Google Benchmark", "\n".join(steps), "./bench", files=files)
+    return Script("Google Benchmark", "\n".join(steps), "./timed-snippet", files=files)
 
 
 def hyperfine(build: str, command: str, files: Mapping[str, str] | None = None) -> Script:

@@ -1,6 +1,7 @@
 """The targets that need a scene of their own."""
 
 import json
+import math
 import re
 import shlex
 import statistics
@@ -116,9 +117,9 @@ def _import_commit(rig: Rig, files: dict[str, str]) -> str:
 
 def many_rows(sheet: Sheet) -> None:
     """Equal rounds would give every row the runs that the most measured one got, at the same pace."""
-    count = 20 * max(sheet.scales)
+    count, flags = 20 * max(sheet.scales), sheet.flags or QUICK
     with open_rig(inputs.tool_suite(count, CHANGED_ROWS)) as rig:
-        timing = rig.compare(*sheet.flags or QUICK)
+        timing = rig.compare(*flags)
         sheet.job(f"{count} rows", "CLI, cold", timing)
         runs: Counter[str] = Counter()
         for line in map(json.loads, Path(timing.artifacts, "samples.jsonl").read_text().splitlines()):
@@ -131,12 +132,18 @@ def many_rows(sheet: Sheet) -> None:
     changed = [row for row in rows if int(row.params["arg"]) in CHANGED_ROWS]
     rest = [row for row in rows if row not in changed]
     found = sum(row.verdict == "slower" for row in changed)
-    bounded = sum(row.verdict in ("same", "unsure") and row.high is not None for row in rest)
+    bounds = [max(row.high - 1, 1 - row.low) for row in rest if row.low and row.high]
+    alarms = sum(row.verdict in ("faster", "slower") for row in rest)
+    for row in changed:
+        columns = ("Changed row", "Verdict", "Doubt", "Rounds", "Ratio", "From", "To")
+        interval = row.ratio, row.low, row.high
+        sheet.row(columns, row.params["arg"], row.verdict, row.doubt or "", len(row.samples), *interval)
     ratio = timing.spent("measure") / equal
     sheet.judge(
         f"{count} rows with 3 changes: all found, the rest bounded, in at most 0.5x of equal rounds",
-        f"{found} found, {bounded} of {len(rest)} bounded, {ratio:.2f}x",
-        found == len(CHANGED_ROWS) and bounded == len(rest) and ratio <= 0.5,
+        f"{found} found, {alarms} false alarms, {len(bounds)} of {len(rest)} bounded "
+        f"(half within {statistics.median(bounds or [math.inf]):.1%}), {ratio:.2f}x at {' '.join(flags)}",
+        found == len(CHANGED_ROWS) and not alarms and len(bounds) == len(rest) and ratio <= 0.5,
     )
 
 
