@@ -20,15 +20,15 @@ from app.store.tokens import issue_token
 
 log = logging.getLogger(__name__)
 
-TOKEN_NAME = "with-runner"
 STOP_SECONDS = 8
 
 
 class LocalRunner:
     def __init__(self, bot: Bot, server_url: str, arguments: Sequence[str]) -> None:
         # A new token each time, which shuts out a runner that an earlier server left behind.
+        # Servers that share a database each have their own.
         with bot.database.write() as session:
-            token = issue_token(session, TOKEN_NAME)
+            token = issue_token(session, f"with-runner-{socket.gethostname()}"[:64])
         self._environment = without_server_settings(os.environ) | {
             "BENCHBOT_SERVER_URL": server_url,
             "BENCHBOT_RUNNER_TOKEN": token,

@@ -87,7 +87,9 @@ class Dispatcher:
         router.route(job, job.run.requester)
         if job.offline != was_offline:
             job.run.request.mark_stale(urgent=False)
-        if job.offline and time.time() - job.queued_at > MAX_OFFLINE_WAIT_SECONDS:
+        # After a restart every pool looks offline until its runners have had time to say hello.
+        deadline = max(job.queued_at + MAX_OFFLINE_WAIT_SECONDS, self._judge_leases_from)
+        if job.offline and time.time() > deadline:
             jobs.end(job, "expired", self._bot.settings.ping_seconds)
 
     def _send(self, fronts: list[Job]) -> None:

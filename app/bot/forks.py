@@ -23,13 +23,21 @@ def remember_push(bot: Bot, event: PushEvent) -> None:
 
 
 def refuse_moved_forks(
-    bot: Bot, repo: str, pulls: Sequence[Pull], arms: Iterable[ArmSpec], line: str, written_at: float
+    bot: Bot,
+    repo: str,
+    pulls: Sequence[Pull],
+    arms: Iterable[ArmSpec],
+    line: str,
+    written_at: float,
+    thread_repo: str,
 ) -> None:
     moved = [pull for pull in pulls if pull.is_from_fork_of(repo) and _moved(bot, repo, pull, written_at)]
     if moved:
         commits = [_fixed_name(bot, repo, pulls, arm.commit) for arm in arms if arm.commit]
         pinned = " ".join([*_without_commits(line), "-commits", ",".join(commits)])
-        raise MistakeError(say("mistakes.fork_moved", pulls=moved, pinned=pinned))
+        # Commits name no repository, so the line works only where that one is the default.
+        elsewhere = "" if bot.settings.measured_by_default(thread_repo) == repo else repo
+        raise MistakeError(say("mistakes.fork_moved", pulls=moved, pinned=pinned, elsewhere=elsewhere))
 
 
 def _moved(bot: Bot, repo: str, pull: Pull, written_at: float) -> bool:

@@ -18,6 +18,7 @@ from app.bot.grammar.parser import parse_comment
 from app.bot.jobs import cancel_run
 from app.bot.loop import IDLE_SECONDS, backoff_seconds
 from app.bot.movement import notice_moves
+from app.bot.subject import is_permitted
 from app.github.errors import ForgeUnavailableError
 from app.github.events import EVENT, CommentEvent, Event, PushEvent
 from app.store.tables import Delivery, PinnedPull, Request, Run
@@ -103,12 +104,12 @@ def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
     outcome = None
     # Rewording the prose vouches for nothing that a fork has pushed meanwhile.
     written_at = event.written_at if decision == "run" else first_written_at
-    if decision == "run" or (known and _deserves_another_run(bot, known.id)):
+    if decision == "run" or (known and _deserves_another_run(bot, known.id, event.sender)):
         outcome = commands.prepare(bot, event, command, written_at)
     run = _new_run(delivery, event, written_at)
+    if outcome and outcome.unchecked and _goes_unanswered(bot, event):
+        return _skip(bot, delivery)
     with _handling(bot, delivery) as session:
-        if outcome and not known and outcome.unchecked and quotas.has_had_enough(session, event.sender):
-            return None
         request = _remember(session, event, command)
         # An author who may not run anything does not displace results by rewording their comment.
         if outcome and (decision == "run" or outcome.kind != "refusal"):
@@ -117,6 +118,12 @@ def _handle(bot: Bot, delivery: Delivery, event: Event) -> None:
     for job in run.jobs:
         log.info("The job is queued for %s, from %s", event.sender, event.url, extra={"job": job.id})
     return None
+
+
+def _goes_unanswered(bot: Bot, event: CommentEvent) -> bool:
+    with bot.database.read() as session:
+        enough = quotas.has_had_enough(session, event.sender)
+    return enough and not is_permitted(bot, bot.settings.measured_by_default(event.thread.repo), event.sender)
 
 
 def _give_up(bot: Bot, delivery: Delivery) -> None:
@@ -129,10 +136,11 @@ def _give_up(bot: Bot, delivery: Delivery) -> None:
             )
 
 
-def _deserves_another_run(bot: Bot, request_id: int) -> bool:
+def _deserves_another_run(bot: Bot, request_id: int, author: str) -> bool:
     with bot.database.read() as session:
         runs = session.get_one(Request, request_id).runs
-        if not runs:
+        # A command that was refused to its editor does not get the author's permission from a rewording.
+        if not runs or (runs[-1].kind == "refusal" and runs[-1].requester != author):
             return False
         run_id, failed = runs[-1].id, runs[-1].failed
     if failed:

@@ -1,17 +1,19 @@
 """From a runner's zip to the job's part of the reply."""
 
+import logging
 import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 
 from app.bot.checks import count_regressions
 from app.bot.context import Bot
 from app.bot.grammar.reproduce import reproduce_command
 from app.bot.reproduction import contradictions, experiment_key
-from app.store.archives import add_files, check_archive, read_results, unpacked
+from app.store.archives import BadArtifactError, add_files, check_archive, read_results, unpacked
 from app.store.tables import Job, JobState
 from templates.replies import REPORTS_LIMIT, say
 from templates.report import PAGE_DATA, render_headline, render_report, write_reports
@@ -19,6 +21,8 @@ from workers.model.results import Failure, Results
 from workers.model.spec import JobSpec
 
 REPRODUCE_FILE = "reproduce.sh"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,19 @@ class Summary:
 
 def complete_upload(bot: Bot, job_id: int, upload: Path) -> Summary:
     """Adds the reports to the zip. The reply's share is rendered now, so that no edit reads the zip."""
+    try:
+        return _complete(bot, job_id, upload)
+    except (BadArtifactError, OSError, OperationalError):
+        raise
+    except Exception as error:
+        # The same zip would fail the same way, so the runner must not go on offering it.
+        log.exception("The results could not be rendered", extra={"job": job_id})
+        raise BadArtifactError(
+            "The results could not be rendered. The server's log has the cause."
+        ) from error
+
+
+def _complete(bot: Bot, job_id: int, upload: Path) -> Summary:
     with bot.database.read() as session:
         job = session.get_one(Job, job_id)
         spec = JobSpec.model_validate_json(job.run.spec or "")

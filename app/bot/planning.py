@@ -34,7 +34,8 @@ def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject, writ
     targets = command.targets or (bot.settings.default_target.lstrip("-").lower(),)
     _check_targets(bot, targets, command.line)
     repository = bot.forge.repository(subject.repo)
-    if repository.private and not thread.private:
+    asked_in = repository if thread.repo == subject.repo else bot.forge.repository(thread.repo)
+    if (repository.private and not thread.private) or (asked_in.public and not repository.public):
         raise MistakeError(say("mistakes.private_in_public"))
     pinner = Pinner(bot.forge, repository)
     pulls = () if subject.guessed and not pinner.find_pull(subject.pulls[0]) else subject.pulls
@@ -58,8 +59,8 @@ def plan_jobs(bot: Bot, thread: Thread, command: Command, subject: Subject, writ
     except JobError as error:
         raise MistakeError(say("mistakes.plain", message=error.message)) from error
     unmerged = tuple(pull for pull in pinner.pulls.values() if not pull.merged)
-    refuse_moved_forks(bot, subject.repo, unmerged, arms, command.line, written_at)
-    listed = repository.public and (thread.repo == subject.repo or bot.forge.repository(thread.repo).public)
+    refuse_moved_forks(bot, subject.repo, unmerged, arms, command.line, written_at, thread.repo)
+    listed = repository.public and asked_in.public
     return Plan(spec, targets, repository.private, listed, unmerged, tuple(pinner.remarks))
 
 

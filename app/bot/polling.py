@@ -7,7 +7,7 @@ import logging
 import time
 from typing import cast
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import delete, or_, select, update
 
 from app.bot.context import Bot
 from app.bot.edits import digest
@@ -32,6 +32,7 @@ def start_watching(bot: Bot) -> None:
     """Comments from before a repository was first served are never run."""
     now = int(time.time())
     with bot.database.write() as session:
+        session.execute(delete(Watch).where(Watch.repo.not_in(bot.settings.served)))
         for repo in set(bot.settings.served) - set(session.scalars(select(Watch.repo))):
             session.add(Watch(repo=repo, started_at=now, read_until=now))
 
@@ -97,6 +98,9 @@ def _consider(bot: Bot, watch: Watch, post: Post, private: bool) -> None:
         return
     if edited and not known and post.created_at.timestamp() < watch.started_at:
         attributed = False  # the command may be an old one, and the edit only to its prose
+    if not known:
+        # An edit may have been to the prose alone, which vouches for nothing that a fork pushed before it.
+        written_at = post.created_at.timestamp()
     same_command = known is not None and command is not None and command.fingerprint == known.fingerprint
     if same_command and not attributed:
         return

@@ -137,6 +137,9 @@ class Publisher:
         log.warning("The reply to %s was not published: %s", request.url, error, exc_info=not expected)
         wait = error.wait_seconds if isinstance(error, ForgeUnavailableError) else 0
         with self._stored(request) as stored:
+            if stored.post_tried and stored.reply_id is None:
+                # The forge may still be creating the comment, and a search made too soon would miss it.
+                wait = max(wait, self._bot.settings.progress_seconds)
             stored.retry_at = time.time() + max(wait, backoff_seconds(stored.failures))
             stored.failures += 1
             stored.errors += not unavailable

@@ -40,7 +40,11 @@ def find_subject(settings: ServerSettings, thread: Thread, command: Command) -> 
     return Subject(home)
 
 
-def require_permission(bot: Bot, repo: str, login: str) -> None:
+def is_permitted(bot: Bot, repo: str, login: str) -> bool:
     allowed = {user.lower().removeprefix("@") for user in bot.settings.allowed_users}
-    if login.lower() not in allowed and not bot.forge.may_write(repo, login):
+    return login.lower() in allowed or bot.forge.may_write(repo, login)
+
+
+def require_permission(bot: Bot, repo: str, login: str) -> None:
+    if not is_permitted(bot, repo, login):
         raise NotAllowedError(say("mistakes.not_allowed"))

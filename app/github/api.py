@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from github import Auth, Github, GithubException, RateLimitExceededException
+from github import Auth, Github, GithubException, RateLimitExceededException, UnknownObjectException
 from github.Requester import Requester
 
 from app.github.budget import WriteBudget
@@ -109,7 +109,7 @@ class Api:
 
     def _client(self, repo: str) -> Requester:
         clients = self._clients.by_repo
-        if repo not in clients:
+        if repo not in clients or _is_uninstalled(clients[repo]):
             auth = self._auth
             clients[repo] = self._connect(
                 auth if isinstance(auth, Auth.Token) else auth.get_installation_auth(self._installation(repo))
@@ -150,6 +150,14 @@ class Api:
             if error.status == 401 or error.status >= 500:
                 raise ForgeUnavailableError(f"The forge answered {error.status} {message[:200]}") from error
             raise ForgeRefusedError(error.status, message) from error
+
+
+def _is_uninstalled(client: Requester) -> bool:
+    """An App that is installed again has a new installation, and the old one's token cannot be renewed."""
+    try:
+        return not (client.auth and client.auth.token)
+    except UnknownObjectException:
+        return True
 
 
 def _rate_limit_seconds(error: GithubException) -> float | None:

@@ -42,8 +42,6 @@ class Runner:
         self._hello = hello
         self._site = site
         self._engine = engine
-        if "broker_transport" in celery_config:
-            celery_config = celery_config | {"broker_transport": "workers.runner.quiet_transport:Transport"}
         self._celery = Celery("benchbot", set_as_current=False, config_source=celery_config)
         self.draining = False
         self._busy = threading.Lock()

@@ -47,7 +47,8 @@ def test_an_offline_target_waits_until_any_matching_runner_comes(server, runner,
     assert "faster" in server.reply(pull)
 
 
-def test_a_job_waits_for_a_first_runner_but_not_for_ever(server, pull):
+def test_a_job_waits_for_a_first_runner_but_not_for_ever(start, pull):
+    server = start(lease_seconds=0.4)
     pull.comment(command())
     assert server.reply(pull).startswith("**Waiting**: no runner is online.")
     change(server, Job, queued_at=0)
@@ -98,3 +99,14 @@ def test_a_job_is_sent_once_the_broker_is_back(start, pull, tmp_path):
                 assert client.llen(runner.welcome.queue) == 1
         finally:
             process.terminate()
+
+
+def test_a_server_that_was_down_for_a_day_gives_runners_time_to_return(server, runner, pull):
+    pull.comment(command())
+    server.settle()
+    server.stop()
+    silence(server, runner)
+    change(server, Job, queued_at=Job.queued_at - 2 * 24 * 3600)
+    server.start()
+    wait_until(lambda: server.count(Job, Job.offline))
+    assert server.reply(pull).startswith("**Waiting**")

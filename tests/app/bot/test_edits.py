@@ -98,3 +98,16 @@ def test_deliveries_that_are_repeated_or_out_of_order_run_nothing_twice(server, 
     server.settle()
     assert (server.jobs, len(pull.replies)) == (1, 1)
     assert "return 2" in runner.take().spec.snippet.code
+
+
+def test_rewording_does_not_run_a_snippet_that_was_refused_to_its_editor(start, forge, repo):
+    tracker = forge.create_repo("owner/tracker")
+    tracker.roles["triager"] = "write"
+    server = start(trackers={"owner/tracker": "owner/demo"})
+    issue = tracker.open_issue()
+    comment = issue.comment(command())
+    comment.edit(command(snippet=OTHER_SNIPPET), by="triager")
+    assert "write permission" in server.reply(issue)
+    comment.edit("Typo.\n\n" + command(snippet=OTHER_SNIPPET))
+    server.settle()
+    assert server.jobs == 1

@@ -73,3 +73,16 @@ def test_rewording_a_failed_command_does_not_run_what_was_pushed_since(server, r
     comment.edit("Typo.\n\n" + command())
     assert "was pushed to" in server.reply(fork)
     assert server.jobs == 1
+
+
+def test_rewording_a_command_that_was_missed_does_not_run_what_was_pushed_since(server, forge, fork):
+    server.stop()
+    forge.hooks.url = None
+    comment = fork.comment(command())
+    fork.push({"lib.py": "unreviewed\n"})
+    next_second()
+    comment.edit("Typo.\n\n" + command())
+    server.start()
+    fork.wait_for_reply("**")
+    assert "was pushed to" in server.reply(fork)
+    assert server.jobs == 0

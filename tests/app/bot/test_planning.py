@@ -73,3 +73,17 @@ def test_another_repository_must_be_served_and_never_leaks(start, forge, repo, p
     pull.comment("@benchbot queue")
     assert "1 job not listed" in server.reply(pull)
     assert "secret" not in server.reply(pull)
+
+
+def test_a_repository_whose_owner_is_hidden_counts_as_private(start, forge, pull, monkeypatch):
+    forge.create_repo("owner/hidden").open_pull({"a": ""})
+    server = start()
+    read = server.bot.forge.repository
+    hidden = {"owner_visibility": "private"}
+    monkeypatch.setattr(
+        server.bot.forge,
+        "repository",
+        lambda name: read(name).model_copy(update=hidden if name == "owner/hidden" else {}),
+    )
+    pull.comment(command("-pr owner/hidden#1"))
+    assert "this thread is public" in server.reply(pull)

@@ -29,3 +29,18 @@ def test_a_stranger_cannot_use_up_the_bots_writes(server, pull, monkeypatch):
         pull.comment(body, by="stranger")
     server.settle()
     assert len(pull.replies) == 2
+
+
+def test_a_strangers_edits_count_too(server, pull, monkeypatch):
+    monkeypatch.setattr(quotas, "MAX_ANSWERS_AN_HOUR", 1)
+    comment = pull.comment(command(), by="stranger")
+    comment.edit("@benchbot help")
+    assert "write permission" in server.reply(pull)
+
+
+def test_a_maintainer_is_always_answered(server, pull, monkeypatch):
+    monkeypatch.setattr(quotas, "MAX_ANSWERS_AN_HOUR", 1)
+    for body in ("@benchbot queue", "@benchbot help", command("-pr owner/typo#1")):
+        pull.comment(body)
+    server.settle()
+    assert len(pull.replies) == 3

@@ -31,3 +31,13 @@ def test_a_personal_token_never_leaves_the_server(start, forge):
     claim = runner.take().claim
     assert claim.git_token is None
     assert forge.token not in claim.model_dump_json()
+
+
+@pytest.mark.parametrize("forge", ["app"], indirect=True)
+def test_an_app_that_was_installed_again_needs_no_restart(start, forge, monkeypatch):
+    forge.credentials.installation_token_seconds = 10  # so short that each call renews it
+    client = start().bot.forge
+    assert client.may_write("owner/demo", "maintainer")
+    for module in ("payloads", "api_accounts"):
+        monkeypatch.setattr(f"app.demo.forge.{module}.account_id", lambda login: 99)
+    assert client.may_write("owner/demo", "maintainer")
