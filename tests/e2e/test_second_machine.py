@@ -79,7 +79,7 @@ def test_a_runner_works_over_tls_and_trusts_no_unknown_certificate(tmp_path):
         forge = stack.enter_context(Forge(tmp_path / "forge"))
         pull = open_example(forge)
         broker = stack.enter_context(tls_redis(tmp_path))
-        settings = forge.settings() | {"BENCHBOT_BROKER_URL": f"{broker}&ssl_ca_certs={tmp_path}/ca.pem"}
+        settings = forge.settings() | {"BENCHBOT_BROKER_URL": f"{broker}?ssl_ca_certs={tmp_path}/ca.pem"}
         fleet = stack.enter_context(Fleet(tmp_path / "server", settings))
         fleet.start_server()
         forge.hooks.url = fleet.webhook_url

@@ -37,5 +37,5 @@ def lock(path: Path, kind: int, raise_if_stopped: Callable[[], None]) -> Iterato
 
 
 def machine_lock() -> Path:
-    """The same for all of this user's runners and local runs, whatever their data folders."""
-    return Path(tempfile.gettempdir(), f"benchbot-{os.getuid()}.lock")
+    """The temporary folder itself, which all runners and local runs share, whatever their data folders."""
+    return Path(tempfile.gettempdir())
