@@ -17,11 +17,11 @@ from benchmarks.calibration.workloads import DO_NOTHING, WORKLOADS, Repository
 NATIVE = ("alu", "memory", "layout")
 # The runner, its workloads, and its trials per condition: do-nothing, +2%, one call in 20 doubled.
 TOOLS = {
-    "benchbot": (product.benchbot, tuple(WORKLOADS), (36, 16, 8)),
-    "process pairs": (ProcessPairs(), (*NATIVE, "python"), (4, 6, 2)),
+    "benchbot": (product.benchbot, tuple(WORKLOADS), (40, 14, 6)),
+    "process pairs": (ProcessPairs(), (*NATIVE, "python"), (2, 5, 1)),
     "Google Benchmark": (peers.google_benchmark, NATIVE, (4, 3, 0)),
-    "hyperfine": (peers.hyperfine, NATIVE, (2, 2, 0)),
-    "pyperf": (peers.pyperf, ("python",), (2, 2, 0)),
+    "hyperfine": (peers.hyperfine, NATIVE, (2, 1, 0)),
+    "pyperf": (peers.pyperf, ("python",), (2, 1, 0)),
     "asv": (peers.asv, ("python",), (4, 3, 0)),
 }
 HOG = """

@@ -33,7 +33,7 @@ WORKLOADS = {
     workload.name: workload
     for workload in (
         Workload("alu", ("native", "alu"), "lib.c", "snippet.c"),
-        Workload("memory", ("native", "memory"), "lib.c", "snippet.c"),
+        Workload("memory", ("native", "memory"), "lib.c", "snippet.c", share=0.3),
         Workload("layout", ("native", "layout"), "lib.c", "snippet.c"),
         Workload("python", ("python",), "lib.py", "snippet.py"),
         Workload("csharp", ("csharp",), "lib.cs", "snippet.cs", share=0.3),

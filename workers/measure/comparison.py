@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from operator import truediv
+from statistics import fmean, median
 
 from workers.measure import stats
 from workers.measure.stats import Estimate
@@ -22,12 +23,15 @@ class Comparison:
     values: list[float] = field(default_factory=list)
     # Each round's typical log ratio between neighbouring turns, which interruptions hardly move.
     steady: list[float] = field(default_factory=list)
+    # Each round's typical time, so that a round in a slow spell does not outweigh the others.
+    levels: list[float] = field(default_factory=list)
 
     def add(self, base_turns: Sequence[float], turns: Sequence[float]) -> None:
         self.base.append(fmean(base_turns))
         self.values.append(fmean(turns))
         if len(turns) >= MIN_STEADY_TURNS:
             ratios = sorted(math.log(value / base) for base, value in zip(base_turns, turns, strict=True))
+            self.levels.append(math.sqrt(median(base_turns) * median(turns)))
             quarter = len(ratios) // 4
             self.steady.append(fmean(ratios[quarter:-quarter]))
 
@@ -37,11 +41,12 @@ class Comparison:
         The steady ratio settles far sooner but is blind to rare slow paths. So it counts only once the mean
         is sharp enough to have shown one that matters, and has not.
         """
-        plain = stats.paired_ratio(self.base, self.values, alpha)
         if len(self.steady) < max(len(self.base), MIN_STEADY_ROUNDS):
-            return plain
+            return stats.paired_ratio(self.base, self.values, alpha)
+        base, values = (list(map(truediv, means, self.levels)) for means in (self.base, self.values))
+        plain = stats.paired_ratio(base, values, alpha)
         centre = fmean(self.steady)
-        residuals = stats.ratio_residuals(self.base, self.values)
+        residuals = stats.ratio_residuals(base, values)
         gap = math.log(plain.ratio) - centre
         gap_error = stats.standard_error([a - b for a, b in zip(residuals, self.steady, strict=True)])
         if gap_error > max(threshold / 2, abs(centre) / 10) or abs(gap) > AGREEMENT * gap_error:

@@ -61,6 +61,8 @@ class Group:
                 del self._subjects[place]
             else:
                 self._memory = dict(zip(self._subjects, sampler.memory, strict=True))
+                if sampler.crowded:
+                    workspace.note("measure.crowded", name=self.cases[0].function.name)
                 workspace.log.write(f"{len(self.measurement.rounds)} rounds of {sampler.describe()}")
                 save_turns(workspace.out, list(map(self._identity, self._subjects)), self.measurement)
         for problem in self.problems.values():

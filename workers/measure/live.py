@@ -76,6 +76,10 @@ class LiveSampler:
             times[: len(self._subjects)], times[-1] if has_control(index) else None, bool(self._started)
         )
 
+    @property
+    def crowded(self) -> bool:
+        return self._turns.crowded
+
     def describe(self) -> str:
         plan = self._turns.plan
         calls = ", ".join(str(pace.calls) for pace in plan.paces)

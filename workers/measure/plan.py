@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Protocol
 
 from workers.measure.driver import Timing
@@ -23,6 +24,8 @@ PROBE_NS = (8 * SLICE_NS, 150 * MS)
 PROBE_STEPS = 16
 PROBE_REPEATS = 3
 SETTLED_WITHIN = 1.04
+SHARING_WITHIN = 1.08
+LARGE_KILOBYTES = 1024
 MAX_SLICES = 24
 
 
@@ -57,7 +60,7 @@ class Plan:
     parallel: bool
     # Slices in one turn. More than one where the subjects evict each other's data.
     slices: int = 1
-    # Such a turn first runs untimed until its subject is back at full speed, for at most this long.
+    # For code that depends on the caches: about how long they may take to fill again.
     refill_ns: float = 0
 
     @property
@@ -90,26 +93,57 @@ def make_plan(pilots: Sequence[Pilot], paces: Sequence[Pace], parallel: bool, da
     if max(pace.call_ns for pace in paces) > LONG_CALL_NS:
         return Plan(paces, parallel)
     span = min(max(data_kilobytes * REFILL_NS_PER_KILOBYTE, PROBE_NS[0]), PROBE_NS[1])
-    profiles = [[math.inf] * min(PROBE_STEPS, max(3, round(span / pace.slice_ns))) for pace in paces]
-    # Interruptions only add time and rarely strike one step twice, so a slow start must keep showing.
+    steps = [min(PROBE_STEPS, max(3, round(span / pace.slice_ns))) for pace in paces]
+    runs: list[list[list[float]]] = [[] for _ in pilots]
+    together = math.inf
     for _ in range(PROBE_REPEATS):
-        for pilot, pace, profile in zip(pilots, paces, profiles, strict=True):
-            _probe(pilot, pace, profile, span, parallel)
-        speeds = [sorted(profile)[len(profile) // 4] for profile in profiles]
+        for pilot, pace, count, own in zip(pilots, paces, steps, runs, strict=True):
+            own.append(_probe(pilot, pace, count, span, parallel))
+        # Interruptions only add time and rarely strike one step twice, so a slow start must keep showing.
+        profiles = [[min(step) for step in zip(*own, strict=True)] for own in runs]
+        speeds = list(map(_settled, profiles))
         paces = _in_step([replace(pace, call_ns=speed) for pace, speed in zip(paces, speeds, strict=True)])
         if all(profile[0] <= speed * SETTLED_WITHIN for profile, speed in zip(profiles, speeds, strict=True)):
-            return Plan(paces, parallel)
+            # A large working set may look flat only because a neighbour keeps it out of the cache for now.
+            return Plan(paces, parallel, refill_ns=span if data_kilobytes > LARGE_KILOBYTES else 0)
+        alone = [median(map(_settled, own)) for own in runs]
+        together = min(together, _cost_of_sharing(pilots, paces, alone, span, parallel))
+        if together <= SHARING_WITHIN:
+            return Plan(paces, parallel, refill_ns=span)
     slowest = max(pace.slice_ns for pace in paces)
     return Plan(paces, parallel, min(MAX_SLICES, max(2, round(span / 3 / slowest))), max(span, 2 * slowest))
 
 
-def _probe(pilot: Pilot, pace: Pace, profile: list[float], span: float, parallel: bool) -> None:
-    """Lower each step of the profile to the time a call that this run shows. The first step is one slice."""
+def _probe(pilot: Pilot, pace: Pace, steps: int, span: float, parallel: bool) -> list[float]:
+    """The time a call, step by step, of one subject alone. The first step is one slice."""
     calls, warm = pace.calls, pace.warm
-    for index, old in enumerate(profile):
-        call_ns = pilot.run(warm, calls).duration(parallel) / calls
-        profile[index] = min(old, call_ns)
-        calls, warm = max(pace.calls, round(span / len(profile) / call_ns)), 0
+    profile = []
+    for _ in range(steps):
+        profile.append(pilot.run(warm, calls).duration(parallel) / calls)
+        calls, warm = max(pace.calls, round(span / steps / profile[-1])), 0
+    return profile
+
+
+def _settled(profile: Sequence[float]) -> float:
+    return sorted(profile)[len(profile) // 4]
+
+
+def _cost_of_sharing(
+    pilots: Sequence[Pilot], paces: Sequence[Pace], alone: Sequence[float], span: float, parallel: bool
+) -> float:
+    """How much slower than alone the subjects are in short turns, at their best."""
+    costs: list[float] = []
+    spent = 0.0
+    while len(costs) < 4 or spent < span:
+        durations = [
+            pilot.run(pace.warm, pace.calls).duration(parallel)
+            for pilot, pace in zip(pilots, paces, strict=True)
+        ]
+        costs.append(
+            max(each / pace.calls / own for each, pace, own in zip(durations, paces, alone, strict=True))
+        )
+        spent += sum(durations)
+    return _settled(costs)
 
 
 def _in_step(paces: Sequence[Pace]) -> list[Pace]:

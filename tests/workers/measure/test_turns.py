@@ -107,3 +107,16 @@ def test_sides_of_very_different_speed_get_their_own_call_counts():
 )
 def test_waiting_for_a_core_is_left_out_but_sleeping_is_not(timing, parallel, expected):
     assert timing.duration(parallel) == expected
+
+
+@pytest.mark.parametrize(("busy_turns", "expected", "crowded"), [(30, 10_000, False), (10**9, 50_000, True)])
+def test_a_neighbour_that_takes_the_cache_is_waited_out_or_else_reported(busy_turns, expected, crowded):
+    class Disturbed(Process):
+        def spend(self, calls):
+            return super().spend(calls) * (5 if len(self.history) < busy_turns else 1)
+
+    history = []
+    turns = Turns(planned([Process(history, 10_000), Process(history, 10_000)], kilobytes=4096), 1)
+    history.clear()
+    assert means(turns, [Disturbed(history, 10_000), Disturbed(history, 10_000)]) == [expected] * 2
+    assert turns.crowded == crowded
