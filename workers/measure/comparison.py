@@ -54,7 +54,7 @@ class Comparison:
         margin = max(stats.anytime_margin(self.steady, alpha), stats.RESOLUTION)
         steady = Estimate.around(math.exp(centre), margin)
         # Whatever part of the gap is not plainly noise widens the interval on that side.
-        stretch = math.exp(max(0, abs(gap) - gap_error))
+        stretch = math.exp(max(0, abs(gap) - gap_error / 2))
         low, high = (steady.low, steady.high * stretch) if gap > 0 else (steady.low / stretch, steady.high)
         return Estimate(steady.ratio, low, high)
 
