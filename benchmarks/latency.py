@@ -2,8 +2,8 @@
 
     python benchmarks/latency.py [--runs N] [--broker-url URL]
 
-A real server and runner, with default settings, answer the GitHub stand-in on loopback, so GitHub's own
-delays are not in the figures. Exits with 1 when a median misses its target.
+A real server and runner, answer the GitHub stand-in on loopback, so GitHub's own delays and rate limits
+are not in the figures. Exits with 1 when a median misses its target.
 """
 
 import argparse
@@ -65,7 +65,9 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder, Forge(Path(folder, "forge")) as forge:
         pull = open_example(forge)
-        with Fleet(Path(folder), forge.settings() | {"BENCHBOT_BROKER_URL": arguments.broker_url}) as fleet:
+        # Comments back to back would soon wait for the allowance of writes that GitHub's limits call for.
+        settings = {"BENCHBOT_BROKER_URL": arguments.broker_url, "BENCHBOT_WRITES_PER_MINUTE": "10000"}
+        with Fleet(Path(folder), forge.settings() | settings) as fleet:
             fleet.start_server("--with-runner", *unsandboxed)
             forge.hooks.url = fleet.webhook_url
             cold, *warm = [time_one_comment(pull) for _ in range(arguments.runs + 1)]
