@@ -4,15 +4,15 @@ import fcntl
 import hashlib
 import re
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from workers.build.git.process import POLL_SECONDS, Git, split_nul
+from workers.build.git.process import Git, split_nul
 from workers.build.git.remotes import Remotes, Source, without_password
+from workers.build.locks import lock
 from workers.model.errors import JobError
 
 GITLINK = "160000"
@@ -36,14 +36,10 @@ class Store:
     def locked(self) -> Iterator[None]:
         """Held while writing. The lock lies beside the folder, where sandboxed code cannot take it."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with self.folder.with_name(self.folder.name + ".lock").open("w") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    self.git.check_cancel()
-                    time.sleep(POLL_SECONDS)
+        lock_file = self.folder.with_name(self.folder.name + ".lock")
+        with lock(lock_file, fcntl.LOCK_EX, self.git.check_cancel):
+            # The cache's pruning takes this for the mirror's last use.
+            lock_file.touch()
             if not (self.folder / "objects" / "pack").is_dir():
                 beside = replace(self.git, cwd=self.folder.parent)
                 beside.run(
