@@ -1,11 +1,12 @@
-"""A finished job's verdict, on the commit that it measured."""
+"""A job's check on the commit that it measures: pending, and then its verdict."""
 
 import logging
+import time
 
 from app.bot.context import Bot
 from app.github.errors import ForgeRefusedError
 from app.github.objects import Check
-from app.store.tables import Job
+from app.store.tables import ACTIVE, Job
 from templates.replies import say
 from workers.model.config import parse_config
 from workers.model.results import Results
@@ -28,17 +29,23 @@ def publish_check(bot: Bot, job_id: int) -> None:
     with bot.database.read() as session:
         job = session.get_one(Job, job_id)
         repo, check = job.run.repo, _describe(bot, job)
+    pending, check_id = job.state in ACTIVE, job.check_id
+    # Like progress, it leaves the write allowance to results. It stays owed until the reply's next edit.
+    if pending and bot.forge.budget.free_at(urgent=False) > time.time():
+        return
     try:
         if check:
-            bot.forge.post_check(repo, check)
+            check_id = bot.forge.post_check(repo, check, check_id)
     except ForgeRefusedError as error:
         log.warning("The forge refused the check, which takes a permission: %s", error, extra={"job": job_id})
     with bot.database.write(news=False) as session:
-        session.get_one(Job, job_id).check_owed = False
+        job = session.get_one(Job, job_id)
+        # A job that ended meanwhile is still owed its verdict.
+        job.check_id, job.check_owed = check_id, pending and job.state not in ACTIVE
 
 
 def _describe(bot: Bot, job: Job) -> Check | None:
-    spec = JobSpec.model_validate_json(job.run.spec or "")
+    spec = job.run.job_spec
     commit = spec.arms[-1].commit
     # Without two commits there is no regression to find, and a pass would cover up an earlier failure.
     if commit is None or commit.back or commit == spec.arms[0].commit:
@@ -52,8 +59,14 @@ def _describe(bot: Bot, job: Job) -> Check | None:
     return Check(
         name=f"{bot.settings.name} / {job.target}" if job.target else bot.settings.name,
         sha=commit.sha,
-        conclusion="failure" if fails else "success" if measured else "neutral",
-        title=say("remarks.check_title", measured=measured, regressions=job.regressions),
-        summary=say("remarks.check_summary", headline=job.headline, url=url),
+        state="pending"
+        if job.state in ACTIVE
+        else "failure"
+        if fails
+        else "success"
+        if measured
+        else "neutral",
+        title=say("remarks.check_title", state=job.state, regressions=job.regressions),
+        summary=say("remarks.check_summary", headline=job.headline if job.reported else "", url=url),
         url=url,
     )

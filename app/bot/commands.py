@@ -111,17 +111,19 @@ def _prepare(bot: Bot, event: CommentEvent, command: Command, written_at: float)
     subject = find_subject(bot.settings, event.thread, command)
     require_permission(bot, subject.repo, event.sender)
     _acknowledge(bot, event)
+    # A comment can be edited by all who may write to its own repository, who may have no right to another.
+    trusted = event.attributed or subject.repo == event.thread.repo
+    retryable = trusted and command.action == "run"
     try:
         if command.errors:
             raise MistakeError(say("mistakes.in_command", errors=command.errors))
         if not event.attributed:
-            # Only its author, who may run it, and those with write permission can have written it.
-            raise MistakeError(say("mistakes.unknown_editor", name=bot.settings.name))
+            raise MistakeError(say("mistakes.unknown_editor", name=bot.settings.name, retryable=retryable))
         if command.action == "run":
             plan = plan_jobs(bot, event.thread, command, subject, written_at)
             return Outcome("jobs", "\n\n".join(plan.remarks), command, plan, replaces=retried)
     except MistakeError as mistake:
-        return Outcome("mistake", str(mistake), command if command.action == "run" else None)
+        return Outcome("mistake", str(mistake), command if retryable else None)
     if command.action == "cancel":
         return Outcome("answer", cancels_thread=True)
     if command.action == "queue":

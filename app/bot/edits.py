@@ -5,10 +5,11 @@ from typing import Literal
 
 from app.bot.grammar.command import Command
 from app.github.events import CommentEvent
-from app.store.tables import Request
+from app.store.tables import Request, Run
 
 # "reconsider" runs the command again only if its last run failed or its PR has moved.
-Decision = Literal["ignore", "run", "reconsider", "withdraw"]
+# "doubt" is for a new command whose writer is not known, which is answered and not run.
+Decision = Literal["ignore", "run", "reconsider", "doubt", "withdraw"]
 
 
 def digest(body: str) -> str:
@@ -40,5 +41,13 @@ def decide(
         # Tidying someone else's comment never runs their code, even code that the bot has not seen.
         return "ignore"
     if command.fingerprint != known.fingerprint:
-        return "run"  # the edit that changed the command was missed, or is still on its way
+        return "doubt"  # the edit that changed the command was missed, or is still on its way
     return "reconsider" if command.action == "run" else "ignore"
+
+
+def is_vouched_for(run: Run, author: str) -> bool:
+    """Whether the command is known to come from the comment's author, or from someone who may run it.
+
+    No other gets the author's permission from a rewording.
+    """
+    return run.attributed and (run.requester == author or run.command is not None)

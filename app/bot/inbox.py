@@ -16,8 +16,9 @@ def may_concern(settings: ServerSettings, event: Event) -> bool:
         return False
     if not isinstance(event, CommentEvent):
         return True
-    mentioned = settings.name.lower() in f"{event.body}\n{event.previous_body}".lower()
-    return mentioned and not is_marked(event.body)
+    if is_marked(event.body):
+        return event.action == "created"  # it may be a duplicate
+    return settings.name.lower() in f"{event.body}\n{event.previous_body}".lower()
 
 
 def store(bot: Bot, deliveries: Sequence[tuple[str, Event]]) -> set[str]:

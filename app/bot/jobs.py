@@ -61,4 +61,5 @@ def cancel_run(run: Run, reason: CancelReason) -> None:
     for job in run.jobs:
         if job.state in ACTIVE:
             job.state, job.finished_at, run.cancelled = "cancelled", time.time(), reason
+            job.check_owed = True
             run.request.mark_stale(urgent=True)

@@ -3,8 +3,6 @@ with a personal token, the bot and a maintainer are the same user."""
 
 import re
 
-from app.github.forge import last_line
-
 _MARKER = re.compile(r"<!-- benchbot:[0-9a-f]{32}(-\d+)? -->$")
 
 
@@ -16,5 +14,12 @@ def ping_marker(secret: str, run_id: int) -> str:
     return f"<!-- benchbot:{secret}-{run_id} -->"
 
 
+def marker_of(body: str) -> str:
+    """Empty for a comment that has none, or only quotes one."""
+    line = body.rstrip().rpartition("\n")[2]
+    found = _MARKER.search(line)
+    return found[0] if found and not line.lstrip().startswith(">") else ""
+
+
 def is_marked(body: str) -> bool:
-    return bool(_MARKER.search(last_line(body)))
+    return bool(marker_of(body))

@@ -10,12 +10,14 @@ from sqlalchemy.exc import OperationalError
 
 from app.bot.checks import publish_check
 from app.bot.context import Bot
+from app.bot.duplicates import delete_duplicates
 from app.bot.edits import digest
 from app.bot.loop import IDLE_SECONDS, backoff_seconds
-from app.bot.markers import ping_marker, reply_marker
+from app.bot.markers import marker_of, ping_marker, reply_marker
 from app.bot.movement import notice_moves
 from app.bot.replies import ping_body, reply_body
 from app.github.errors import ForgeRefusedError, ForgeUnavailableError
+from app.github.objects import PostedComment
 from app.store.tables import PinnedPull, Request, Run
 
 log = logging.getLogger(__name__)
@@ -72,6 +74,7 @@ class Publisher:
                 self._next_progress_at = time.time() + bot.settings.progress_seconds
         if latest.ping in ("owed", "tried") and not request.deleted:
             self._ping(request, latest.id)
+        delete_duplicates(bot, request_id)
         for job_id in checks:
             publish_check(bot, job_id)
         with self._stored(request) as stored:
@@ -92,7 +95,7 @@ class Publisher:
         forge = self._bot.forge
         reply_id, url = request.reply_id, request.reply_url
         if reply_id is None and request.post_tried:
-            found = forge.find_comment(request.repo, request.number, reply_marker(request.marker))
+            found = self._find_lost_post(request, reply_marker(request.marker))
             reply_id, url = (found.id, found.html_url) if found else (None, "")
         # An edit that seems to fail may take effect, so until it is confirmed the text is unknown.
         with self._stored(request) as stored:
@@ -123,13 +126,19 @@ class Publisher:
             run = session.get_one(Run, run_id)
             tried, run.ping = run.ping == "tried", "tried"
             body = ping_body(bot, session, run)
-        if not (
-            tried
-            and bot.forge.find_comment(request.repo, request.number, ping_marker(request.marker, run_id))
-        ):
+        if not (tried and self._find_lost_post(request, ping_marker(request.marker, run_id))):
             bot.forge.post_comment(request.repo, request.number, body)
         with bot.database.write() as session:
             session.get_one(Run, run_id).ping = "sent"
+
+    def _find_lost_post(self, request: Request, marker: str) -> PostedComment | None:
+        """With None, the caller posts again."""
+        for comment in self._bot.forge.comments(request.repo, request.number):
+            if marker_of(comment.body) == marker:
+                return comment
+        with self._stored(request) as stored:
+            stored.reposted = True
+        return None
 
     def _postpone(self, request: Request, error: Exception) -> None:
         unavailable = isinstance(error, ForgeUnavailableError)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, AliasPath, Field
+from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
 
 from app.github.api import Api
 from app.github.errors import ForgeRefusedError
@@ -12,8 +12,12 @@ from app.github.events import CommentKind, Thread
 from app.github.objects import Repository
 from workers.model.base import Value
 
-_LAST_EDIT = """query($id: ID!) {
-  node(id: $id) { ... on Comment { body lastEditedAt editor { login } } }
+MAX_LISTED_EDITS = 100
+_HISTORY = """query($id: ID!, $most: Int!) {
+  node(id: $id) { ... on Comment {
+    body lastEditedAt editor { login }
+    userContentEdits(first: $most) { nodes { editedAt editor { login } } }
+  } }
 }"""
 _COLLECTIONS: dict[CommentKind, str] = {"comment": "/issues/comments", "line": "/pulls/comments"}
 
@@ -27,7 +31,7 @@ class Post(Value):
     # Gitea has none, and no GraphQL.
     node_id: str | None = None
     author: str | None = Field(default=None, validation_alias=AliasPath("user", "login"))
-    body: str | None = None
+    body: Annotated[str, BeforeValidator(lambda text: text or "")] = ""
     html_url: str
     created_at: datetime = Field(validation_alias=AliasChoices("created_at", "submitted_at"))
     updated_at: datetime = Field(validation_alias=AliasChoices("updated_at", "submitted_at"))
@@ -37,11 +41,21 @@ class Post(Value):
         return f"{self.kind}/{self.id}"
 
 
-class LastEdit(Value):
+class Edit(Value):
+    at: datetime = Field(validation_alias="editedAt")
+    editor: str | None = Field(default=None, validation_alias=AliasPath("editor", "login"))
+
+
+class History(Value):
     body: str
     # Both are None for a text that was never edited.
-    at: datetime | None = Field(validation_alias="lastEditedAt")
-    editor: str | None = Field(default=None, validation_alias=AliasPath("editor", "login"))
+    edited_at: datetime | None = Field(validation_alias="lastEditedAt")
+    last_editor: str | None = Field(default=None, validation_alias=AliasPath("editor", "login"))
+    edits: tuple[Edit, ...] = Field(validation_alias=AliasPath("userContentEdits", "nodes"))
+
+    def edited_only_by(self, login: str, since: float) -> bool:
+        recent = [edit for edit in self.edits if edit.at.timestamp() >= since]
+        return len(recent) < MAX_LISTED_EDITS and all(edit.editor == login for edit in recent)
 
 
 class Activity:
@@ -76,15 +90,15 @@ class Activity:
         is_pull = bool(item.get("pull_request"))
         return Thread(repo=repo, number=number, is_pull=is_pull, title=item["title"], private=private)
 
-    def last_edit(self, repo: str, post: Post) -> LastEdit | None:
+    def history(self, repo: str, post: Post) -> History | None:
         """None when the forge will not say."""
         if post.node_id is None:
             return None
         try:
-            node = self._api.graphql(repo, _LAST_EDIT, id=post.node_id)["node"]
+            node = self._api.graphql(repo, _HISTORY, id=post.node_id, most=MAX_LISTED_EDITS)["node"]
         except ForgeRefusedError:
             return None
-        return LastEdit.model_validate(node) if node else None
+        return History.model_validate(node) if node else None
 
     def is_deleted(self, repo: str, kind: CommentKind, comment_id: str) -> bool:
         if kind not in _COLLECTIONS:

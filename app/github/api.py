@@ -49,7 +49,7 @@ class Api:
 
     def send(self, repo: str, verb: str, path: str, **fields: Any) -> Any:
         self.budget.spend()
-        return self._call(repo, verb, path, None, fields)[1]
+        return self._call(repo, verb, path, None, fields or None)[1]
 
     def get_all(self, repo: str, path: str, **query: Any) -> Iterator[Any]:
         count = 0

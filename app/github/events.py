@@ -33,7 +33,7 @@ class CommentEvent(Value):
     previous_body: str = ""
     url: str
     written_at: float
-    # False for an edit that was found by polling, and that is not known to be the author's own.
+    # False when the bot cannot tell that the sender wrote the command.
     attributed: bool = True
 
     @property

@@ -1,6 +1,7 @@
 """What benchbot asks of GitHub or Gitea. A look-up of something that does not exist gives None."""
 
 import base64
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -83,21 +84,34 @@ class Forge:
     def edit_comment(self, repo: str, comment_id: int, body: str) -> None:
         self._api.send(repo, "PATCH", f"/issues/comments/{comment_id}", body=body)
 
-    def post_check(self, repo: str, check: Check) -> None:
-        """A check run as an App. A token cannot make one, and sets a commit status."""
-        if self._api.is_app:
-            output = {"title": check.title, "summary": check.summary}
-            fields = {"name": check.name, "head_sha": check.sha, "details_url": check.url, "output": output}
-            self._api.send(repo, "POST", "/check-runs", conclusion=check.conclusion, **fields)
-        else:
-            state = "error" if check.conclusion == "neutral" else check.conclusion
+    def delete_comment(self, repo: str, comment_id: int) -> None:
+        self._api.send(repo, "DELETE", f"/issues/comments/{comment_id}")
+
+    def comments(self, repo: str, number: int) -> Iterator[PostedComment]:
+        """Oldest first."""
+        return map(PostedComment.model_validate, self._api.get_all(repo, f"/issues/{number}/comments"))
+
+    def post_check(self, repo: str, check: Check, run_id: int | None) -> int | None:
+        """An App makes a check run, or updates the one with that id, and returns its id.
+
+        A token cannot, and sets a commit status.
+        """
+        if not self._api.is_app:
+            state = "error" if check.state == "neutral" else check.state
             status = {"context": check.name, "description": check.title, "target_url": check.url}
             self._api.send(repo, "POST", f"/statuses/{check.sha}", state=state, **status)
-
-    def find_comment(self, repo: str, number: int, ending: str) -> PostedComment | None:
-        """The thread's first comment that ends this way, other than in a quote."""
-        comments = map(PostedComment.model_validate, self._api.get_all(repo, f"/issues/{number}/comments"))
-        return next((comment for comment in comments if last_line(comment.body).endswith(ending)), None)
+            return None
+        fields = {"details_url": check.url, "output": {"title": check.title, "summary": check.summary}}
+        if check.state == "pending":
+            fields |= {"status": "in_progress"}
+        else:
+            fields |= {"status": "completed", "conclusion": check.state}
+        if run_id:
+            self._api.send(repo, "PATCH", f"/check-runs/{run_id}", **fields)
+            return run_id
+        return int(
+            self._api.send(repo, "POST", "/check-runs", name=check.name, head_sha=check.sha, **fields)["id"]
+        )
 
     def _find(self, repo: str, path: str, **query: str) -> Any:
         try:
@@ -106,9 +120,3 @@ class Forge:
             if error.missing:
                 return None
             raise
-
-
-def last_line(body: str) -> str:
-    """Empty when it is quoted."""
-    line = body.rstrip().rpartition("\n")[2]
-    return "" if line.lstrip().startswith(">") else line

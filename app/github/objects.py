@@ -87,13 +87,14 @@ class PostedComment(Value):
     id: int
     html_url: str
     body: str
+    author: str | None = Field(default=None, validation_alias=AliasPath("user", "login"))
 
 
 class Check(Value):
     name: str
     sha: str
     # "neutral" means that nothing was measured.
-    conclusion: Literal["success", "failure", "neutral"]
+    state: Literal["pending", "success", "failure", "neutral"]
     # Plain text, of which a commit status takes 140 characters.
     title: str
     summary: str

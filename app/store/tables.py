@@ -18,6 +18,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from workers.model.spec import JobSpec
+
 JobState = Literal["queued", "running", "done", "failed", "lost", "expired", "cancelled"]
 ACTIVE: tuple[JobState, ...] = ("queued", "running")
 FAILED: tuple[JobState, ...] = ("failed", "lost", "expired")
@@ -85,6 +87,8 @@ class Request(Table):
     reply_digest: Mapped[str] = mapped_column(default="")
     # Set before posting, since a post that seems to fail may have created the comment.
     post_tried: Mapped[bool] = mapped_column(default=False)
+    # Such a post was made again, so the thread may yet get both.
+    reposted: Mapped[bool] = mapped_column(default=False)
     # Counts changes, so that one made during an edit is not taken as published.
     revision: Mapped[int] = mapped_column(default=0)
     stale_since: Mapped[float | None] = mapped_column(index=True)
@@ -113,6 +117,8 @@ class Run(Table):
     request_id: Mapped[int] = mapped_column(ForeignKey("requests.id"), index=True)
     kind: Mapped[RunKind] = mapped_column(String(20))
     requester: Mapped[str]
+    # False when somebody other than the requester may have written the command.
+    attributed: Mapped[bool] = mapped_column(default=True)
     line: Mapped[str] = mapped_column(default="")
     # The Command that `retry` would repeat, as JSON. Only one whose sender was allowed to run it.
     command: Mapped[str | None]
@@ -133,6 +139,11 @@ class Run(Table):
     request: Mapped[Request] = relationship(back_populates="runs")
     jobs: Mapped[list["Job"]] = relationship(back_populates="run", order_by="Job.id")
     pulls: Mapped[list["PinnedPull"]] = relationship(back_populates="run", order_by="PinnedPull.id")
+
+    @property
+    def job_spec(self) -> JobSpec:
+        """Only a run that has jobs has one."""
+        return JobSpec.model_validate_json(self.spec or "")
 
     @property
     def active(self) -> bool:
@@ -211,7 +222,9 @@ class Job(Table):
     finished_at: Mapped[float | None]
     # Its zip and log were removed by the retention limits.
     purged: Mapped[bool] = mapped_column(default=False)
-    check_owed: Mapped[bool] = mapped_column(default=False)
+    # Its commit's check is behind: it is told once that the job is pending, and once how it ended.
+    check_owed: Mapped[bool] = mapped_column(default=True)
+    check_id: Mapped[int | None] = mapped_column(BigInteger)
 
     # What the uploaded zip says, which counts once the runner finishes the job.
     uploaded: Mapped[JobState | None] = mapped_column(String(20))
@@ -222,6 +235,11 @@ class Job(Table):
     experiment: Mapped[str | None] = mapped_column(index=True)
 
     run: Mapped[Run] = relationship(back_populates="jobs")
+
+    @property
+    def reported(self) -> bool:
+        """Whether its runner finished it, so that its headline, report and zip count."""
+        return self.state in ("done", "failed")
 
 
 class Pool(Table):

@@ -97,7 +97,15 @@ def create_check_run(call: Call, check: Annotated[Json, Body()]) -> Json:
     if call.caller.permissions is None:
         raise HTTPException(403, "You must authenticate via a GitHub App.")
     call.require("checks", "write")
-    call.repo.check_runs.append(check)
+    call.repo.check_runs.append(check | {"id": call.repo.ids.take("check")})
+    return call.repo.check_runs[-1]
+
+
+@routes.patch("/check-runs/{check_id}")
+def update_check_run(call: Call, check_id: int, changes: Annotated[Json, Body()]) -> Json:
+    call.require("checks", "write")
+    check = found(next((check for check in call.repo.check_runs if check["id"] == check_id), None))
+    check.update(changes)
     return check
 
 

@@ -1,4 +1,4 @@
-"""The one GraphQL question that the stand-in answers: who last edited a text."""
+"""The one GraphQL question that the stand-in answers: who edited a text."""
 
 from typing import Annotated
 
@@ -11,15 +11,19 @@ routes = APIRouter()
 
 
 @routes.post("/api/graphql")
-def last_edit(request: Request, state: Shared, variables: Annotated[Json, Body(embed=True)]) -> Json:
+def history(request: Request, state: Shared, variables: Annotated[Json, Body(embed=True)]) -> Json:
     caller = state.credentials.identify(request.headers.get("authorization"))
     for repo in state.repos:
         for post in (post for thread in repo.threads for post in (thread, *thread.comments)):
             if post.node_id == variables["id"]:
                 caller.require(repo, "issues")
-                login, at = post.last_edit or (None, None)
-                editor = {"login": login} if login else None
-                return {
-                    "data": {"node": {"body": post.body, "lastEditedAt": timestamp(at), "editor": editor}}
+                edits = [{"editedAt": timestamp(at), "editor": {"login": login}} for login, at in post.edits]
+                last = edits[0] if edits else {}
+                node = {
+                    "body": post.body,
+                    "lastEditedAt": last.get("editedAt"),
+                    "editor": last.get("editor"),
+                    "userContentEdits": {"nodes": edits[: variables["most"]]},
                 }
+                return {"data": {"node": node}}
     return {"data": {"node": None}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve a node."}]}

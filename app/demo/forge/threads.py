@@ -60,14 +60,14 @@ class Post:
         self.history = [body]
         # (login, content) pairs.
         self.reactions: list[tuple[str, str]] = []
-        # Who last edited it, and when.
-        self.last_edit: tuple[str, float] | None = None
+        # Who edited it and when, newest first.
+        self.edits: list[tuple[str, float]] = []
         self.node_id = f"N_{uuid.uuid4().hex}"
 
     def edit(self, body: str, by: str | None = None) -> None:
         changes = {} if body == self.body else {"body": {"from": self.body}}
         self.updated_at = time.time()
-        self.last_edit = by or self.author, self.updated_at
+        self.edits.insert(0, (by or self.author, self.updated_at))
         self.history.append(body)
         self.body = body
         self.emit("edited", by or self.author, changes=changes)

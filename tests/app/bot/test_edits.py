@@ -111,3 +111,15 @@ def test_rewording_does_not_run_a_snippet_that_was_refused_to_its_editor(start, 
     comment.edit("Typo.\n\n" + command(snippet=OTHER_SNIPPET))
     server.settle()
     assert server.jobs == 1
+
+
+def test_rewording_does_not_run_a_snippet_whose_own_edit_was_missed(server, runner, forge, pull):
+    comment = pull.comment(command())
+    server.settle()
+    url, forge.hooks.url = forge.hooks.url, None
+    comment.edit(command(snippet=OTHER_SNIPPET), by="owner")
+    forge.hooks.url = url
+    for prose in ("Typo.", "Another."):
+        comment.edit(f"{prose}\n\n" + command(snippet=OTHER_SNIPPET))
+        assert "cannot tell that its author wrote the command" in server.reply(pull)
+    assert server.jobs == 1

@@ -2,6 +2,7 @@ import pytest
 
 from app.demo.forge import wait_until
 from tests.app.harness import command, next_second
+from workers.model.results import Failure
 
 
 @pytest.fixture
@@ -78,3 +79,50 @@ def test_missed_webhooks_are_caught_up_and_do_no_harm_when_they_come(start, forg
         forge.hooks.redeliver(delivery)
     server.settle()
     assert (server.jobs, len(pull.replies)) == (2, 2)
+
+
+@pytest.fixture
+def issue(forge, repo):
+    """In a tracker, where the triager may edit comments but may not run anything."""
+    tracker = forge.create_repo("owner/tracker")
+    tracker.roles["triager"] = "write"
+    return tracker.open_issue()
+
+
+@pytest.mark.parametrize("polled_between", [True, False])
+def test_neither_rewording_nor_retry_runs_what_a_trackers_editor_put_in(start, forge, issue, polled_between):
+    server = start(poll=True, poll_seconds=0.2, trackers={"owner/tracker": "owner/demo"})
+    runner = server.runner()
+    comment = issue.comment(command())
+    runner.take().complete()
+    if not polled_between:
+        server.stop()
+    comment.edit(command("-budget 5"), by="triager")
+    if polled_between:
+        issue.wait_for_reply("**Not run**")
+    comment.edit("Typo.\n\n" + command("-budget 5"))
+    if not polled_between:
+        server.start()
+    wait_for_polls(forge)
+    assert "post it as a new comment" in server.reply(issue)
+    assert server.jobs == 1
+    issue.comment("@benchbot retry")
+    assert runner.take().spec.options.budget_seconds != 5
+
+
+def test_an_edit_in_the_comments_first_second_is_still_an_edit(start, issue):
+    server = start(poll=True, poll_seconds=0.2, trackers={"owner/tracker": "owner/demo"})
+    server.stop()
+    comment = issue.comment("Looks good.")
+    comment.edit(command(), by="triager")
+    comment.updated_at = comment.created_at
+    server.start()
+    assert issue.wait_for_reply().body.startswith("**Not run**")
+
+
+def test_the_author_may_reword_a_failed_run_after_a_colleague_tidied_it(server, runner, pull):
+    comment = pull.comment(command())
+    runner.take().complete(failure=Failure(step="fetch", message="No route."))
+    comment.edit("Tidied.\n\n" + command(), by="owner")
+    comment.edit("Again.\n\n" + command())
+    wait_until(lambda: server.jobs == 2)

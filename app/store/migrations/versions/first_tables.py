@@ -22,8 +22,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("guid"),
     )
-    op.create_index(op.f("ix_deliveries_handled"), "deliveries", ["handled"], unique=False)
-    op.create_index(op.f("ix_deliveries_received_at"), "deliveries", ["received_at"], unique=False)
+    op.create_index("ix_deliveries_handled", "deliveries", ["handled"])
+    op.create_index("ix_deliveries_received_at", "deliveries", ["received_at"])
     op.create_table(
         "seen_heads",
         sa.Column("repo", sa.Text(), nullable=False),
@@ -65,6 +65,7 @@ def upgrade() -> None:
         sa.Column("reply_url", sa.Text(), nullable=False),
         sa.Column("reply_digest", sa.Text(), nullable=False),
         sa.Column("post_tried", sa.Boolean(), nullable=False),
+        sa.Column("reposted", sa.Boolean(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("stale_since", sa.Double(), nullable=True),
         sa.Column("urgent", sa.Boolean(), nullable=False),
@@ -74,7 +75,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("repo", "number", "source"),
     )
-    op.create_index(op.f("ix_requests_stale_since"), "requests", ["stale_since"], unique=False)
+    op.create_index("ix_requests_stale_since", "requests", ["stale_since"])
     op.create_table(
         "runner_tokens",
         sa.Column("name", sa.Text(), nullable=False),
@@ -91,6 +92,7 @@ def upgrade() -> None:
         sa.Column("request_id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(length=20), nullable=False),
         sa.Column("requester", sa.Text(), nullable=False),
+        sa.Column("attributed", sa.Boolean(), nullable=False),
         sa.Column("line", sa.Text(), nullable=False),
         sa.Column("command", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
@@ -102,14 +104,11 @@ def upgrade() -> None:
         sa.Column("written_at", sa.Double(), nullable=False),
         sa.Column("cancelled", sa.String(length=20), nullable=True),
         sa.Column("ping", sa.String(length=20), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["request_id"],
-            ["requests.id"],
-        ),
+        sa.ForeignKeyConstraint(["request_id"], ["requests.id"]),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_runs_request_id"), "runs", ["request_id"], unique=False)
-    op.create_index("ix_runs_requester", "runs", ["requester", "asked_at"], unique=False)
+    op.create_index("ix_runs_request_id", "runs", ["request_id"])
+    op.create_index("ix_runs_requester", "runs", ["requester", "asked_at"])
     op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -132,21 +131,19 @@ def upgrade() -> None:
         sa.Column("finished_at", sa.Double(), nullable=True),
         sa.Column("purged", sa.Boolean(), nullable=False),
         sa.Column("check_owed", sa.Boolean(), nullable=False),
+        sa.Column("check_id", sa.BigInteger(), nullable=True),
         sa.Column("uploaded", sa.String(length=20), nullable=True),
         sa.Column("headline", sa.Text(), nullable=False),
         sa.Column("report", sa.Text(), nullable=False),
         sa.Column("regressions", sa.Integer(), nullable=False),
         sa.Column("experiment", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["run_id"],
-            ["runs.id"],
-        ),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("link"),
     )
-    op.create_index(op.f("ix_jobs_experiment"), "jobs", ["experiment"], unique=False)
-    op.create_index(op.f("ix_jobs_run_id"), "jobs", ["run_id"], unique=False)
-    op.create_index(op.f("ix_jobs_state"), "jobs", ["state"], unique=False)
+    op.create_index("ix_jobs_experiment", "jobs", ["experiment"])
+    op.create_index("ix_jobs_run_id", "jobs", ["run_id"])
+    op.create_index("ix_jobs_state", "jobs", ["state"])
     op.create_table(
         "pinned_pulls",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -156,11 +153,8 @@ def upgrade() -> None:
         sa.Column("sha", sa.Text(), nullable=False),
         sa.Column("fork", sa.Boolean(), nullable=False),
         sa.Column("moved", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["run_id"],
-            ["runs.id"],
-        ),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("ix_pinned_pulls_pull", "pinned_pulls", ["repo", "number"], unique=False)
-    op.create_index(op.f("ix_pinned_pulls_run_id"), "pinned_pulls", ["run_id"], unique=False)
+    op.create_index("ix_pinned_pulls_pull", "pinned_pulls", ["repo", "number"])
+    op.create_index("ix_pinned_pulls_run_id", "pinned_pulls", ["run_id"])
