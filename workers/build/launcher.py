@@ -39,7 +39,8 @@ def report(answer: int, pid: int, started: int, own_peak: int) -> None:
     # A child's peak starts from this process's own, so anything lower is unknown.
     peak = usage.ru_maxrss * 1024 if usage.ru_maxrss > own_peak * 1.1 else None
     cpu = (usage.ru_utime + usage.ru_stime) * 1e9
-    send(answer, {"code": os.waitstatus_to_exitcode(status), "wall": wall, "cpu": cpu, "peak": peak})
+    code = os.waitstatus_to_exitcode(status)
+    send(answer, {"code": code, "wall": wall, "cpu": cpu, "peak": peak, "sleeps": usage.ru_nvcsw})
 
 
 def send(answer: int, outcome: dict[str, Any]) -> None:
@@ -91,7 +92,7 @@ def main() -> None:
             pid = start(request, streams)
         except (OSError, ValueError) as error:
             os.write(streams[1], f"Cannot start {request['argv'][0]}: {error}\n".encode())
-            send(answer, {"code": 127, "wall": 0, "cpu": 0, "peak": None})
+            send(answer, {"code": 127, "wall": 0, "cpu": 0, "peak": None, "sleeps": 0})
         else:
             waiter = threading.Thread(target=report, args=(answer, pid, started, own_peak), daemon=True)
             try:

@@ -1,6 +1,7 @@
 """Varied layouts for the programs that a project's own build links."""
 
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,11 +21,17 @@ SEED_VARIABLE = "BENCHBOT_LAYOUT_SEED"
 class ProjectLayouts:
     """Create it after a first run of the suite, which may itself build.
 
-    `shared` is a folder that every side's session can write to.
+    `shared` is a folder that every side's session can write to. The programs start in the layout of `seed`.
     """
 
     def __init__(
-        self, workspace: Workspace, sides: Sequence[WritableSide], relink: str | None, run: str, shared: Path
+        self,
+        workspace: Workspace,
+        sides: Sequence[WritableSide],
+        relink: str | None,
+        run: str,
+        shared: Path,
+        seed: int,
     ) -> None:
         binaries = [_binaries(side) for side in sides]
         changed = _used_by(run, differing(binaries), {path for arm in binaries for path in arm})
@@ -35,11 +42,15 @@ class ProjectLayouts:
         self.found_code = all(binaries)
         # With identical machine code there is no layout difference to mistake for a change.
         self.varied = bool(changed) and all(in_parallel(_Relinker.prepare, relinkers))
-        self.fixed = (bool(changed) and not self.varied) or any(map(_links_out_of_sight, sides))
-        self._relinkers = relinkers if self.varied else []
         sections = layout.merged([relinker.sections for relinker in relinkers])
         for relinker in relinkers:
             relinker.sections = sections
+        began = time.monotonic()
+        self.varied = self.varied and all(in_parallel(lambda each: each.moves(seed), relinkers))
+        self.seconds_a_layout = time.monotonic() - began
+        self.fixed = (bool(changed) and not self.varied) or any(map(_links_out_of_sight, sides))
+        self._relinkers = relinkers if self.varied else []
+        self._seed = seed
         if not self.varied:
             in_parallel(_Relinker.restore, relinkers)
         workspace.raise_if_stopped()
@@ -48,8 +59,9 @@ class ProjectLayouts:
         if any(relinker.overwritten() for relinker in self._relinkers):
             # The suite's own command links again, so it never runs what was shuffled.
             self._relinkers, self.varied, self.fixed = [], False, True
-        if not all(in_parallel(lambda relinker: relinker.shuffle(seed), self._relinkers)):
+        if seed != self._seed and not all(in_parallel(lambda each: each.shuffle(seed), self._relinkers)):
             raise JobError("build", "Linking again with a new layout failed. Add -layout off to do without.")
+        self._seed = seed
 
 
 class _Relinker:
@@ -66,7 +78,7 @@ class _Relinker:
         self._links = [link for output, link in latest.items() if output in outputs]
 
     def prepare(self) -> bool:
-        """Whether new layouts really move the code of every changed file."""
+        """Whether every changed file can be linked again, and consists of parts that can be moved."""
         if not self._paths:
             return True
         if not self._relink and len(self._links) < len(self._paths):
@@ -80,10 +92,14 @@ class _Relinker:
         found = [layout.read_map(read_text_inside(maps.parent, file)) for file in maps.glob("*.map")]
         self.sections = layout.merged(found)
         # A command that takes the seed shuffles in a way of its own.
-        movable = bool(found and self.sections.movable) or SEED_VARIABLE in (self._relink or "")
+        return bool(found and self.sections.movable) or SEED_VARIABLE in (self._relink or "")
+
+    def moves(self, seed: int) -> bool:
+        """Whether a new layout really moves the code of every changed file."""
         before = self._digests()
-        moved = movable and self.shuffle(1) and self._digests()
-        return bool(moved and all(new and old != new for old, new in zip(before, moved, strict=True)))
+        return self.shuffle(seed) and all(
+            new and old != new for old, new in zip(before, self._digests(), strict=True)
+        )
 
     def restore(self) -> None:
         """Put back what the build made. A link that fails removes its output."""

@@ -53,6 +53,7 @@ class Exit:
     wall: Amount  # ns
     cpu: Amount  # ns, with the children that it waited for
     peak: Amount | None  # bytes
+    sleeps: Amount  # how often it or those children gave up a core of their own accord
 
     def __str__(self) -> str:
         if self.code >= 0:

@@ -6,6 +6,7 @@ from typing import Any
 
 from workers.formats.document import Document, Format
 from workers.formats.series import Series, merge, problem, series
+from workers.formats.units import parse_unit
 
 _RATES = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
 _AGGREGATE = re.compile(r"_(mean|median|stddev|cv|BigO|RMS)$")
@@ -46,10 +47,18 @@ def _series(entry: Any) -> Iterator[Series]:
     elif entry.get("skipped"):
         yield series(name, params, "ns", problem=problem("skipped", entry.get("skip_message")), **names)
     else:
-        yield series(name, params, entry["time_unit"], [[entry["real_time"]]], **names)
+        yield series(name, params, entry["time_unit"], [[entry["real_time"]]], **names, **_details(entry))
         for field, unit in _RATES.items():
             if field in entry:
                 yield series(name, params, unit, [[entry[field]]], **names)
+
+
+def _details(entry: Any) -> dict[str, object]:
+    # A manual time, such as a GPU's, has nothing to do with either clock.
+    if _aggregate(entry) or "manual_time" in entry["name"] or "cpu_time" not in entry:
+        return {}
+    cpu = entry["cpu_time"] * parse_unit(entry["time_unit"]).factor
+    return {"cpu": (cpu,), "calls": entry.get("iterations")}
 
 
 def _split(own_name: str) -> tuple[str, dict[str, str]]:

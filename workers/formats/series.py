@@ -35,6 +35,9 @@ class Series(Value):
     higher_is_better: bool = False
     # The samples of each process. Only whole processes are independent of each other.
     processes: tuple[tuple[float, ...], ...] = ()
+    # Where the tool tells them: the CPU time of each sample of a single process, and the calls in a sample.
+    cpu: tuple[float, ...] = ()
+    calls: int | None = None
     # Why there are no samples: "skipped" or "failed", then any reason that the tool gave.
     problem: str | None = None
     memory: Memory | None = None
@@ -99,4 +102,5 @@ def _joined(group: list[Series], one_process: bool) -> Series:
     processes = tuple(process for item in group for process in item.processes)
     if one_process:
         processes = (tuple(sample for process in processes for sample in process),)
-    return group[0].model_copy(update={"processes": processes})
+    cpu = tuple(sample for item in group for sample in item.cpu) if one_process else ()
+    return group[0].model_copy(update={"processes": processes, "cpu": cpu})

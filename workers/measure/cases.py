@@ -60,17 +60,6 @@ def select_cases(programs: Sequence[Program], options: Options) -> Selected:
     return Selected(cases, checks)
 
 
-def group_cases(cases: Sequence[Case], against: tuple[str, str] | None) -> list[list[Case]]:
-    """With -ratio, a group is the baseline case followed by those that differ from it only in that axis."""
-    groups = {index: [case] for index, case in enumerate(cases)}
-    if against:
-        for base, other in selection.pivot_pairs(
-            [(case.function.symbol, case.params) for case in cases], against
-        ):
-            groups[base] += groups.pop(other)
-    return list(groups.values())
-
-
 def group_by_baseline(cases: Sequence[Case]) -> list[list[Case]]:
     """Functions that share a baseline become the values of an axis, as if -ratio had named it."""
     groups: dict[object, list[Case]] = {}

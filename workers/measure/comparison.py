@@ -26,14 +26,13 @@ class Comparison:
     # Each round's typical time, so that a round in a slow spell does not outweigh the others.
     levels: list[float] = field(default_factory=list)
 
-    def add(self, base_turns: Sequence[float], turns: Sequence[float]) -> None:
+    def add(self, base_turns: Sequence[float], turns: Sequence[float], paired: bool = True) -> None:
+        """`paired` says that each turn ran next to the baseline's of the same number."""
         self.base.append(fmean(base_turns))
         self.values.append(fmean(turns))
         if len(turns) >= MIN_STEADY_TURNS:
-            ratios = sorted(math.log(value / base) for base, value in zip(base_turns, turns, strict=True))
             self.levels.append(math.sqrt(median(base_turns) * median(turns)))
-            quarter = len(ratios) // 4
-            self.steady.append(fmean(ratios[quarter:-quarter]))
+            self.steady.append((_middle_of_ratios if paired else _ratio_of_fastest)(base_turns, turns))
 
     def estimate(self, alpha: float, threshold: float) -> Estimate:
         """The steady ratio where the plain mean vouches for it, and otherwise the plain mean.
@@ -63,3 +62,15 @@ class Comparison:
         plain = [math.log(value / base) for base, value in zip(self.base, self.values, strict=True)]
         ratios = self.steady if len(self.steady) == len(plain) else plain
         return abs(fmean(ratios)) + (stats.standard_error(ratios) if len(ratios) > 1 else 0)
+
+
+def _middle_of_ratios(base_turns: Sequence[float], turns: Sequence[float]) -> float:
+    ratios = sorted(math.log(value / base) for base, value in zip(base_turns, turns, strict=True))
+    quarter = len(ratios) // 4
+    return fmean(ratios[quarter:-quarter])
+
+
+def _ratio_of_fastest(base_turns: Sequence[float], turns: Sequence[float]) -> float:
+    """Turns that ran apart share no noise to cancel, and the fastest third has met the least."""
+    base, value = (fmean(sorted(own)[: len(own) // 3]) for own in (base_turns, turns))
+    return math.log(value / base)

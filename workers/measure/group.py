@@ -12,6 +12,7 @@ from workers.measure.driver import Subject, SubjectFailedError
 from workers.measure.live import LiveSampler
 from workers.measure.rows import compared_row, lone_row, save_turns
 from workers.measure.schedule import Measurement, measure_attempts
+from workers.measure.selection import wanted_pairs
 from workers.measure.stopping import Rule
 from workers.model.errors import JobError
 from workers.model.results import Memory, Row
@@ -26,6 +27,8 @@ class Group:
 
     def __init__(self, cases: Sequence[Case], programs: Sequence[Program]) -> None:
         self.cases = cases
+        # Whether or not both can run.
+        self.wanted = wanted_pairs(range(len(cases)), len(programs))
         self.problems: dict[Place, JobError] = {}
         self.measurement = Measurement({})
         self._arms = [program.side.arm.name for program in programs]
@@ -38,13 +41,6 @@ class Group:
                     self.problems[at, arm] = found
                 else:
                     self._subjects[at, arm] = Subject(program, found, case.index)
-
-    @property
-    def wanted(self) -> list[tuple[Place, Place]]:
-        """(baseline, other), whether or not both can run."""
-        places = [(at, arm) for at in range(len(self.cases)) for arm in range(len(self._arms))]
-        across_arms = [((at, 0), (at, arm)) for at, arm in places if arm]
-        return across_arms + [((0, arm), (at, arm)) for at, arm in places if at]
 
     def measure(self, workspace: Workspace, rule: Rule, seed: int, attempts: int) -> None:
         """A subject that fails is set aside, and the others start again without it."""

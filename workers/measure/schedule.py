@@ -24,6 +24,8 @@ class Round:
     control: Sequence[float] | None = None
     # Whether the next round's start-up is already paid for.
     next_started: bool = False
+    # False where a subject's turns ran back to back, and not between the others'.
+    paired: bool = True
 
 
 class Sampler(Protocol):
@@ -52,9 +54,9 @@ class Measurement:
     def add(self, taken: Round) -> None:
         self.rounds.append(taken)
         for (base, other), comparison in self.comparisons.items():
-            comparison.add(taken.turns[base], taken.turns[other])
+            comparison.add(taken.turns[base], taken.turns[other], taken.paired)
         if taken.control:
-            self.control.add(taken.turns[0], taken.control)
+            self.control.add(taken.turns[0], taken.control, taken.paired)
 
     def finished(self, rule: Rule) -> bool:
         if not self.comparisons:

@@ -1,12 +1,14 @@
 """Which benchmarks --filter, -control and -ratio mean."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from workers.model.errors import JobError
 
 Params = Mapping[str, str]
+Item = TypeVar("Item")
 
 
 def label(name: str, params: Params) -> str:
@@ -60,6 +62,22 @@ def pivot_pairs(cases: Sequence[tuple[str, Params]], against: tuple[str, str]) -
         else:
             others.append((rest, index))
     return [(baselines[rest], index) for rest, index in others if rest in baselines]
+
+
+def families(
+    items: Sequence[Item], identify: Callable[[Item], tuple[str, Params]], against: tuple[str, str] | None
+) -> list[list[Item]]:
+    """With -ratio, each baseline followed by the items that differ from it only in that axis."""
+    found = {index: [item] for index, item in enumerate(items)}
+    for base, other in pivot_pairs(list(map(identify, items)), against) if against else ():
+        found[base] += found.pop(other)
+    return list(found.values())
+
+
+def wanted_pairs(family: Sequence[Item], arms: int) -> list[tuple[tuple[Item, int], tuple[Item, int]]]:
+    """(baseline, other): each arm against the first arm, then each item against the first item."""
+    across_arms = [((item, 0), (item, arm)) for item in family for arm in range(1, arms)]
+    return across_arms + [((family[0], arm), (item, arm)) for item in family[1:] for arm in range(arms)]
 
 
 def _spelled(wanted: str, known: Mapping[str, object]) -> str | None:

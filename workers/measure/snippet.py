@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from workers.build.workspace import Workspace
 from workers.languages.program import Function, Program
 from workers.measure import selection
-from workers.measure.cases import METHOD, Selected, group_by_baseline, group_cases, select_cases
+from workers.measure.cases import METHOD, Selected, group_by_baseline, select_cases
 from workers.measure.driver import patience_for
 from workers.measure.group import Group
 from workers.measure.outputs import compare_outputs
@@ -33,7 +33,12 @@ def measure_snippet(workspace: Workspace, programs: Sequence[Program], options: 
     findings = Findings()
     outputs = _check_outputs(workspace, programs, selected, options, findings)
     alone = len(programs) == 1 and not against
-    grouped = group_by_baseline(selected.timed) if alone else group_cases(selected.timed, against)
+    if alone:
+        grouped = group_by_baseline(selected.timed)
+    else:
+        grouped = selection.families(
+            selected.timed, lambda case: (case.function.symbol, case.params), against
+        )
     groups = [Group(cases, programs) for cases in grouped]
     row_counts = [max(1, len(group.wanted)) for group in groups]
     alpha, seed = row_alpha(sum(row_counts)), new_seed()

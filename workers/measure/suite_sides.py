@@ -56,7 +56,9 @@ class SuiteSides:
         """
         if not self.copies[0].side.recipe.layout or len(self.copies) < 2:
             return
-        layouts = ProjectLayouts(self._workspace, self.copies, self._relink, self.suite.run, self.shared)
+        layouts = ProjectLayouts(
+            self._workspace, self.copies, self._relink, self.suite.run, self.shared, self._seed
+        )
         if GO_COMMAND.search(self.suite.run):
             self._shuffles_go = self._go_can_shuffle()
             layouts.varied |= self._shuffles_go

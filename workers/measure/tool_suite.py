@@ -40,6 +40,7 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
     rule = Rule.of(options, alpha)
     run_tool = ToolRuns(workspace, sides, command).run
     rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
+    rounds.relinking = sides.layouts.seconds_a_layout if sides.layouts else 0
     rounds.measure(tallies, first_runs, options.attempts, end - time.monotonic())
 
     findings = Findings(controls=_typical_control(tallies))
@@ -108,15 +109,10 @@ def _choose(first_runs: Sequence[Run], options: Options) -> list[Series]:
 
 
 def _families(chosen: Sequence[Series], against: tuple[str, str] | None) -> list[list[Series]]:
-    families = {index: [item] for index, item in enumerate(chosen)}
-    if against:
-        cases = [(repr((item.name, item.metric, item.unit)), item.params) for item in chosen]
-        pairs = selection.pivot_pairs(cases, against)
-        if not pairs:
-            raise JobError("config", f"-ratio finds no benchmarks that differ only in {against[0]}.")
-        for base, other in pairs:
-            families[base] += families.pop(other)
-    return list(families.values())
+    found = selection.families(chosen, lambda item: (repr((item.name, *item.key[1:])), item.params), against)
+    if against and len(found) == len(chosen):
+        raise JobError("config", f"-ratio finds no benchmarks that differ only in {against[0]}.")
+    return found
 
 
 def _typical_control(tallies: Sequence[Tally]) -> list[Comparison]:

@@ -31,6 +31,12 @@ class CommandLine:
     def takes_flags(self) -> bool:
         return bool(self.tool.variables) or self._with_flags(["flag"]) != self._with_flags([])
 
+    @property
+    def repeats(self) -> bool:
+        """Whether the command leaves the number and the length of repetitions to benchbot."""
+        repeat = self.tool.repeat
+        return bool(repeat and repeat.lstrip("-") not in self.run.lower() and self.pace(1))
+
     def search(self, patterns: Sequence[str]) -> list[str]:
         """Flags that leave out benchmarks which none of these globs can match. None may be known."""
         words = [_word(pattern, self.tool.search_by_prefix) for pattern in patterns]
@@ -38,11 +44,12 @@ class CommandLine:
         usable = words and all(words) and self.takes_flags and not chooses
         return self.tool.search(words) if usable and self.tool.search else []
 
-    def pace(self, seconds: float) -> list[str]:
+    def pace(self, seconds: float, repetitions: int = 1) -> list[str]:
         """Flags that give each benchmark this long, except where the command makes its own choice."""
-        values = {"seconds": f"{seconds:.3f}", "milliseconds": round(seconds * 1000)}
+        values = {"seconds": f"{seconds:.3g}", "milliseconds": round(seconds * 1000)}
         unset = (flags for sign, flags in self.tool.defaults.items() if not re.search(sign, self.run))
-        return [word for flags in unset for word in flags.format_map(values).split()]
+        words = [word for flags in unset for word in flags.format_map(values).split()]
+        return [*words, f"{self.tool.repeat}={repetitions}"] if repetitions > 1 else words
 
     def render(self, flags: Sequence[str], out: str) -> tuple[str, dict[str, str]]:
         """The script and its variables. What it leaves at `out` is the result."""

@@ -2,35 +2,22 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from statistics import median
 
 from workers.measure.comparison import MIN_STEADY_TURNS
 from workers.measure.schedule import has_control
 from workers.measure.stopping import Rule
+from workers.measure.suite.benchmarks import Benchmark, Runs, batches, cost, plan_benchmarks
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.runs import Run
 from workers.measure.suite.tally import Tally
-from workers.measure.turns import MIN_CALLS
 
-# A batch takes this many times the tool's start-up. Short batches keep the sides of a row close in time.
-START_UPS_A_BATCH = 4
-MAX_BATCH_NAMES = 100
-# Tools spend about as long finding an iteration count as they do measuring.
-TOOL_OVERHEAD = 2
 # Rounds get several turns if the budget still allows this many of them, or to repay linking.
 ROUNDS_WANTED = 24
-
-
-@dataclass
-class Benchmark:
-    """What the tool runs as one, with a tally for each of its metrics."""
-
-    names: tuple[str, ...]
-    # How long the tool should measure it in one run.
-    seconds: float
-    tallies: list[Tally] = field(default_factory=list)
+IDLE_RUNS = 5
+NO_BENCHMARK = "benchbot-wants-none"
 
 
 @dataclass
@@ -44,16 +31,19 @@ class Rounds:
     rule: Rule
     # The flags that the first runs selected with.
     narrowing: Sequence[str] = ()
+    # About how long `start_round` takes.
+    relinking: float = 0.0
     clock: Callable[[], float] = time.monotonic
     filtering: bool = False
     out_of_time: bool = False
     _start_up: float = 0.0
+    _idle_sleeps: float = -1
     _turns: int = 1
     _index: int = 0
 
     def measure(self, tallies: Sequence[Tally], first_runs: Sequence[Run], attempts: int, cap: float) -> None:
         end = self.clock() + cap
-        benchmarks = self._benchmarks([tally for tally in tallies if tally.subjects])
+        benchmarks = plan_benchmarks([tally for tally in tallies if tally.subjects], self.command)
         self._plan(benchmarks, first_runs, cap / attempts)
         for attempt in range(attempts):
             deadline = self.clock() + (end - self.clock()) / (attempts - attempt)
@@ -70,81 +60,67 @@ class Rounds:
     def _finished(self, benchmark: Benchmark) -> bool:
         return all(tally.finished(self.rule) for tally in benchmark.tallies)
 
-    def _benchmarks(self, tallies: Sequence[Tally]) -> list[Benchmark]:
-        """Shortest first. Each gets time for enough calls to warm up and to meet a rare slow path."""
-        shortest, longest = self.command.tool.seconds
-        found: dict[tuple[str, ...], Benchmark] = {}
-        for tally in tallies:
-            benchmark = found.setdefault(tally.names, Benchmark(tally.names, shortest))
-            benchmark.tallies.append(tally)
-            calls = (max(item.means) / 1e9 for item in tally.family if item.unit == "ns" and item.means)
-            benchmark.seconds = min(longest, max(benchmark.seconds, MIN_CALLS * max(calls, default=0)))
-        return sorted(found.values(), key=lambda benchmark: benchmark.seconds)
-
     def _plan(self, benchmarks: Sequence[Benchmark], first_runs: Sequence[Run], cap: float) -> None:
         """Try the tool's filter on one benchmark, which also shows what starting the tool costs."""
         whole = min(run.seconds for run in first_runs)
-        select, probed = self.command.tool.select, benchmarks[0]
+        select, probed = self.command.tool.select, min(benchmarks, key=lambda each: each.seconds)
         key, arm = probed.tallies[0].subjects[0]
         everything = first_runs[arm].series
         if select and self.command.takes_flags and len({item.own_name for item in everything.values()}) > 1:
-            probe = self.run(arm, [*self.command.pace(probed.seconds), *select(probed.names)], 0)
+            flags = self.command.pace(probed.seconds, probed.repetitions)
+            probe = self.run(arm, [*flags, *select(probed.names)], 0)
             self.filtering = key in probe.series and len(probe.series) < len(everything)
             self._start_up = probe.seconds
+        if select and any(item.cpu for item in everything.values()):
+            idle = [self.run(0, select([NO_BENCHMARK]), 0) for _ in range(IDLE_RUNS)]
+            self._idle_sleeps = -1 if any(run.series for run in idle) else median(run.sleeps for run in idle)
         if self.filtering:
-            whole = sum(self._start_up + _cost(batch) for batch in self._batches(benchmarks))
+            whole = sum(self._start_up + cost(batch) for batch in batches(benchmarks, self._start_up))
         allowed = min(cap, self.rule.budget * len(benchmarks) * max(1, self.arms - 1))
-        began = self.clock()
-        self.start_round(0)
-        relinking, turn = self.clock() - began, whole * self.arms
-        if turn * MIN_STEADY_TURNS <= max(allowed / ROUNDS_WANTED, 2 * relinking):
+        if whole * self.arms * MIN_STEADY_TURNS <= max(allowed / ROUNDS_WANTED, 2 * self.relinking):
             self._turns = MIN_STEADY_TURNS
-
-    def _batches(self, benchmarks: Sequence[Benchmark]) -> Iterator[list[Benchmark]]:
-        batch: list[Benchmark] = []
-        for benchmark in benchmarks:
-            too_long = _cost([*batch, benchmark]) > START_UPS_A_BATCH * self._start_up
-            if batch and (too_long or len(batch) >= MAX_BATCH_NAMES):
-                yield batch
-                batch = []
-            batch.append(benchmark)
-        yield batch
 
     def _round(self, everything: list[Benchmark], undecided: list[Benchmark], deadline: float) -> bool:
         """False once the time is up."""
         index, began = self._index, self.clock()
         self._index += 1
         self.report(f"round {index + 1}, {len(undecided)} of {len(everything)} benchmarks undecided")
-        if index:
-            self.start_round(index)
+        self.start_round(index)
         _charge(undecided, self.clock() - began)
-        batches = list(self._batches(undecided)) if self.filtering else [everything]
-        for batch in random.sample(batches, len(batches)):
+        planned = list(batches(undecided, self._start_up)) if self.filtering else [everything]
+        # Repetitions need no further turns, except to repay linking.
+        turn = self.arms * sum(self._start_up + cost(batch) for batch in planned)
+        repaying = max(1, min(MIN_STEADY_TURNS, int(self.relinking / turn / 4)))
+        for batch in random.sample(planned, len(planned)):
             began = self.clock()
-            runs = self._take_turns(batch, index, deadline)
+            repetitions = min(benchmark.repetitions for benchmark in batch)
+            turns = repaying if repetitions > 1 else self._turns
+            runs = self._take_turns(self._flags(batch, repetitions), turns, index, deadline)
             if runs is None:
                 self.out_of_time = True
                 return False
             _charge(batch if self.filtering else undecided, self.clock() - began)
-            tallies = [tally for benchmark in batch for tally in benchmark.tallies]
-            if self.filtering and any(_passed_over(tally, runs) for tally in tallies):
+            if self.filtering and any(_passed_over(benchmark, runs) for benchmark in batch):
                 # The filter does not know a name as the results spell it, so go on without one.
                 self.filtering = False
                 break
-            reported = [[run.series for run in turns] for turns in runs]
-            for tally in tallies:
-                tally.add(reported[: self.arms], reported[-1] if has_control(index) else ())
+            on_cpu = self._on_cpu(runs)
+            for benchmark in batch:
+                benchmark.record(runs, on_cpu, repetitions > 1, self.arms)
         return True
 
-    def _take_turns(self, batch: list[Benchmark], index: int, deadline: float) -> list[list[Run]] | None:
-        select = self.command.tool.select
-        flags = [*self.command.pace(median(each.seconds for each in batch)), *self.narrowing]
+    def _flags(self, batch: Sequence[Benchmark], repetitions: int) -> list[str]:
+        select, seconds = self.command.tool.select, [benchmark.seconds for benchmark in batch]
         if self.filtering and select:
             names = list(dict.fromkeys(name for benchmark in batch for name in benchmark.names))
-            flags = [*self.command.pace(batch[-1].seconds), *select(names)]
+            return [*self.command.pace(max(seconds), repetitions), *select(names)]
+        each = max(seconds) if repetitions > 1 else median(seconds)
+        return [*self.command.pace(each, repetitions), *self.narrowing]
+
+    def _take_turns(self, flags: Sequence[str], turns: int, index: int, deadline: float) -> Runs | None:
         arms = [*range(self.arms), *[0] * has_control(index)]
         runs: list[list[Run]] = [[] for _ in arms]
-        for _ in range(self._turns):
+        for _ in range(turns):
             for position in random.sample(range(len(arms)), len(arms)):
                 if self.clock() > deadline:
                     return None
@@ -155,9 +131,11 @@ class Rounds:
                 runs[position].append(run)
         return runs
 
-
-def _cost(batch: Sequence[Benchmark]) -> float:
-    return TOOL_OVERHEAD * batch[-1].seconds * sum(len(benchmark.names) for benchmark in batch)
+    def _on_cpu(self, runs: Runs) -> Runs | None:
+        """If no run slept more than one with nothing to do, its benchmarks only computed."""
+        if any(run.sleeps > self._idle_sleeps for turns in runs for run in turns):
+            return None
+        return [[run.on_cpu() for run in turns] for turns in runs]
 
 
 def _charge(benchmarks: Sequence[Benchmark], seconds: float) -> None:
@@ -166,10 +144,11 @@ def _charge(benchmarks: Sequence[Benchmark], seconds: float) -> None:
             tally.charge(seconds / len(benchmarks))
 
 
-def _passed_over(tally: Tally, runs: Sequence[Sequence[Run]]) -> bool:
+def _passed_over(benchmark: Benchmark, runs: Runs) -> bool:
     """Whether a run that went well left out a benchmark, as opposed to failing it."""
     return any(
         wanted not in run.series and not run.bad_exit and all(key[0] != wanted[0] for key in run.series)
+        for tally in benchmark.tallies
         for wanted, arm in tally.subjects
         for run in runs[arm]
     )

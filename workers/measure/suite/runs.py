@@ -1,8 +1,8 @@
 """One run of a suite's tool on one arm, and what it wrote."""
 
-import re
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from workers.build.untrusted_files import read_text_inside
 from workers.build.workspace import Workspace
 from workers.formats.files import read_path
 from workers.formats.series import FormatError, Key, Series
+from workers.keep import folder_name
 from workers.measure.suite.command_line import OUT, CommandLine
 from workers.measure.suite_sides import SuiteSides
 from workers.model.errors import JobError
@@ -28,6 +29,16 @@ class Run:
     failure: JobError | None = None
     # How it ended, if not well. A tool may fail one benchmark and still report the others.
     bad_exit: str | None = None
+    sleeps: float = math.inf
+
+    def on_cpu(self) -> "Run":
+        """With CPU time in place of wall time, which leaves out the time that others had the core."""
+        series = {
+            key: item.model_copy(update={"processes": (tuple(map(min, item.processes[0], item.cpu)),)})
+            for key, item in self.series.items()
+            if item.processes and len(item.cpu) == len(item.processes[0]) and min(item.cpu) > 0
+        }
+        return replace(self, series=self.series | series)
 
 
 class ToolRuns:
@@ -44,14 +55,15 @@ class ToolRuns:
         finished = self._sides.attempt(arm, script, index, quiet=not keep, env=env)
         if keep:
             self._publish(arm, out)
-        bad_exit = None if finished.ok else str(finished.exit)
+        ended = finished.exit
+        bad_exit = None if finished.ok else str(ended)
         try:
             found = read_path(out, self._sides.suite.format, within=self._sides.shared)
             cause = "It reported no benchmarks."
         except FormatError as error:
             found, cause = [], str(error) if out.exists() else f"It wrote nothing to {OUT}."
         failure = None if found else self._failure(arm, finished, cause, out)
-        return Run({item.key: item for item in found}, finished.exit.wall / 1e9, failure, bad_exit)
+        return Run({item.key: item for item in found}, ended.wall / 1e9, failure, bad_exit, ended.sleeps)
 
     def _failure(self, arm: int, finished: Finished, cause: str, out: Path) -> JobError:
         session = self._sides.copies[arm].session
@@ -61,7 +73,7 @@ class ToolRuns:
         return JobError("measure", message.strip(), session.quote(printed + finished.output))
 
     def _publish(self, arm: int, out: Path) -> None:
-        name = re.sub(r"[^\w-]+", "_", self._sides.copies[arm].side.arm.name)
+        name = folder_name(self._sides.copies[arm].side.arm.name)
         for file in islice(out.rglob("*"), MAX_RAW_FILES) if out.is_dir() else [out]:
             inside = file.relative_to(out.parent)
             self._workspace.publish(out.parent, inside, f"{RAW_FOLDER}/{arm + 1}-{name}/{inside}")

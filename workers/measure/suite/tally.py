@@ -7,6 +7,7 @@ from workers.formats.series import Key, Series
 from workers.measure.comparison import Comparison
 from workers.measure.rows import compared_row, lone_row
 from workers.measure.schedule import ROUNDS_ALONE, Measurement, Round
+from workers.measure.selection import wanted_pairs
 from workers.measure.stats import Estimate
 from workers.measure.stopping import Rule
 from workers.measure.verdict import judge, judged
@@ -32,35 +33,42 @@ class Tally:
         # Of subjects that gave a number at first, and failed in a later run.
         self._lapses: dict[Subject, str] = {}
         places = {subject: place for place, subject in enumerate(self.subjects)}
-        wanted = [((item.key, 0), (item.key, arm)) for item in family for arm in range(1, len(first_runs))]
-        wanted += [((family[0].key, arm), (key, arm)) for key, arm in everyone if key != family[0].key]
-        self._wanted = wanted
+        self._wanted = wanted_pairs([item.key for item in family], len(first_runs))
         self.pairs = {
             (base, other): (places[base], places[other])
-            for base, other in wanted
+            for base, other in self._wanted
             if base in places and other in places
         }
         self.pooled = self._blank()
         self.attempt = self._blank()
         self._verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in self.pairs.values()}
 
-    def add(self, runs: Sequence[Sequence[Reported]], control: Sequence[Reported] = ()) -> None:
-        """One round, as the runs of each arm in turn. `control` holds further runs of the first arm."""
+    def add(
+        self, runs: Sequence[Sequence[Reported]], control: Sequence[Reported] = (), repeated: bool = False
+    ) -> None:
+        """One round, as the runs of each arm in turn. `control` holds further runs of the first arm.
+
+        With `repeated`, each sample of a run counts as a turn.
+        """
         for key, arm in self.subjects:
             for item in (run.get(key) for run in runs[arm]):
                 if not _usable(item):
                     self._lapses[key, arm] = (item and item.problem) or "failed: missing from a later run"
         if self._lapses or not self.subjects:
             return
-        turns = [[fmean(run[key].means) for run in runs[arm]] for key, arm in self.subjects]
+        turns = [_turns(runs[arm], key, repeated) for key, arm in self.subjects]
         key, arm = self.subjects[0]
-        again = [fmean(run[key].means) for run in control if arm == 0 and _usable(run.get(key))]
-        if min(map(min, turns)) <= 0:
-            # Single turns are compared by their logarithms.
+        again = _turns([run for run in control if arm == 0 and _usable(run.get(key))], key, repeated)
+        if min(map(min, turns)) <= 0 or len(set(map(len, turns))) > 1:
+            # Single turns are compared one to one, by their logarithms.
             turns, again = [[fmean(values)] for values in turns], []
-        taken = Round(turns, again if len(again) == len(turns[0]) and min(again) > 0 else None)
+        usable = len(again) == len(turns[0]) and min(again) > 0
+        taken = Round(turns, again if usable else None, paired=not repeated)
         self.attempt.add(taken)
         self.pooled.add(taken)
+
+    def first(self, subject: Subject) -> Series | None:
+        return self._first_runs[subject[1]].get(subject[0])
 
     def charge(self, seconds: float) -> None:
         self.attempt.seconds += seconds
@@ -94,7 +102,7 @@ class Tally:
         if not self._wanted:
             yield self._row(arms, None, (self.family[0].key, 0))
         for base, other in self._wanted:
-            if not (self._first(base) or self._first(other)):
+            if not (self.first(base) or self.first(other)):
                 continue
             row = self._row(arms, base, other)
             if base[1] == other[1]:
@@ -120,7 +128,7 @@ class Tally:
 
     def _row(self, arms: Sequence[str], base: Subject | None, other: Subject) -> Row:
         item = next(item for item in self.family if item.key == other[0])
-        first, first_base = self._first(other), base and self._first(base)
+        first, first_base = self.first(other), base and self.first(base)
         row = Row(
             **item.model_dump(include={"name", "params", "metric", "unit", "higher_is_better"}),
             arm=arms[other[1]],
@@ -137,23 +145,26 @@ class Tally:
     def _problem(self, arms: Sequence[str], base: Subject | None, other: Subject) -> str | None:
         problems = {}
         for subject in filter(None, [base, other]):
-            first = self._first(subject)
+            first = self.first(subject)
             if problem := self._lapses.get(subject) or (first and first.problem):
                 problems[arms[subject[1]]] = problem
         if len(set(problems.values())) == 1 and (base is None or len(problems) == 2):
             return problems.popitem()[1]
         if problems or base is None:
             return "; ".join(f"{arm} {problem}" for arm, problem in problems.items()) or None
-        present = [subject for subject in (base, other) if self._first(subject)]
+        present = [subject for subject in (base, other) if self.first(subject)]
         if len(present) == 2:
             return None
         return f"missing on {arms[other[1]]}" if base[1] == other[1] else f"only in {arms[present[0][1]]}"
 
-    def _first(self, subject: Subject) -> Series | None:
-        return self._first_runs[subject[1]].get(subject[0])
-
     def _blank(self) -> Measurement:
         return Measurement({pair: Comparison() for pair in self.pairs.values()})
+
+
+def _turns(runs: Sequence[Reported], key: Key, repeated: bool) -> list[float]:
+    if repeated:
+        return [sample for run in runs for sample in run[key].processes[0]]
+    return [fmean(run[key].means) for run in runs]
 
 
 def _usable(item: Series | None) -> bool:

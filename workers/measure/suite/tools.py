@@ -25,6 +25,8 @@ class Tool:
     everything: tuple[str, ...] = ()
     # {what shows that the command has made this choice: flags to add otherwise}
     defaults: Mapping[str, str] = field(default_factory=dict)
+    # The flag that repeats each benchmark within one process, for a tool that also tells calls and CPU time.
+    repeat: str | None = None
     # The range of the time that one benchmark gets in one run. It ends at the tool's own default.
     seconds: tuple[float, float] = (1.0, 1.0)
     # What {out} ends in. None makes it a folder.
@@ -75,6 +77,7 @@ TOOLS = {
         search=lambda words: [f"--benchmark_filter={_any_case(words)}"],
         # Releases before 1.8 refuse a unit, and later ones still accept its absence.
         defaults={r"(?i)benchmark_min_time": "--benchmark_min_time={seconds}"},
+        repeat="--benchmark_repetitions",
         seconds=(0.002, 0.5),
         native=True,
     ),

@@ -18,6 +18,31 @@ void BM_broken(benchmark::State& state) { state.SkipWithError("no device"); }
 BENCHMARK(BM_broken);
 BENCHMARK_MAIN();
 """
+AWKWARD = """
+#include <benchmark/benchmark.h>
+#include <chrono>
+#include <unistd.h>
+#include "work.h"
+void BM_sleeps(benchmark::State& state) {
+    static int calls;
+    for (auto _ : state) {
+        for (int at = 0; at < 1000; ++at) benchmark::DoNotOptimize(at);
+        if (CHANGED && ++calls % 200 == 0) usleep(5000);
+    }
+}
+BENCHMARK(BM_sleeps);
+void BM_starts_slowly(benchmark::State& state) {
+    using Clock = std::chrono::steady_clock;
+    static bool ready = !CHANGED;
+    for (auto _ : state) {
+        if (!ready) for (auto end = Clock::now() + std::chrono::microseconds(400); Clock::now() < end;) {}
+        ready = true;
+        for (int at = 0; at < 10; ++at) benchmark::DoNotOptimize(at);
+    }
+}
+BENCHMARK(BM_starts_slowly);
+BENCHMARK_MAIN();
+"""
 GO = """package work
 import "testing"
 var sink []byte
@@ -60,6 +85,17 @@ def test_google_benchmark(tmp_path):
     assert len(rows) == 4 and all(row.verdict == "slower" for row in rows.values())
     assert rows["BM_sum<int>+(x) 10 items/s"].ratio < 1 < rows["BM_sum<int>+(x) 10 ns"].ratio
     assert notes(results) == {"measure.layout_varied"}
+
+
+@pytest.mark.needs("c++", "bwrap")
+def test_short_repetitions_miss_no_sleep_and_time_no_first_call(tmp_path):
+    build = 'build = "c++ -O1 -c bench.cpp && c++ bench.o -o bench -lbenchmark -lpthread"'
+    config = suite("./bench --benchmark_out={out}", "google-benchmark", build)
+    main = {"bench.cpp": AWKWARD, "work.h": "#define CHANGED 0"}
+    pr = {"work.h": "#define CHANGED 1"}
+    rows = by_name(compare(tmp_path, main, pr, config, budget_seconds=3, threshold_percent=50, layout=False))
+    assert rows["BM_sleeps ns"].ratio > 5
+    assert 0.3 < rows["BM_starts_slowly ns"].ratio < 3
 
 
 @pytest.mark.needs("go")

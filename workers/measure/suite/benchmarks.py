@@ -1,0 +1,115 @@
+"""How long a tool runs each of its benchmarks, and which of them share a process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from workers.formats.series import Series
+from workers.measure.comparison import MIN_STEADY_TURNS
+from workers.measure.suite.command_line import CommandLine
+from workers.measure.suite.runs import Run
+from workers.measure.suite.tally import Tally
+from workers.measure.turns import MIN_CALLS
+
+# A batch takes this many times the tool's start-up. Short batches keep the sides of a row close in time.
+START_UPS_A_BATCH = 4
+MAX_BATCH_NAMES = 100
+# Tools spend about as long finding an iteration count as they do measuring.
+TOOL_OVERHEAD = 2
+# Most repetitions this short escape an interruption, so those that meet one can be set aside.
+REPETITION_SECONDS = (0.00025, 0.01)
+REPETITIONS = MIN_STEADY_TURNS
+COLD = 1.1
+CUT_SHORT = 1 / 3
+STRAY_SLEEPS = 1 / 8
+
+# The runs of each arm, then in some rounds further runs of the first.
+Runs = Sequence[Sequence[Run]]
+
+
+@dataclass
+class Benchmark:
+    """What the tool runs as one, with a tally for each of its metrics."""
+
+    names: tuple[str, ...]
+    tallies: list[Tally]
+    # How long the tool should measure it in one repetition.
+    seconds: float
+    repetitions: int
+    # How long the first run measured it.
+    first_seconds: float
+    _computing_rounds: int = 0
+    _sleeping_rounds: int = 0
+    _sleeps: bool = False
+
+    def record(self, runs: Runs, on_cpu: Runs | None, repeated: bool, arms: int) -> None:
+        """Adds a round, unless it is not to be trusted. `on_cpu` is given if none of the runs slept."""
+        if on_cpu:
+            self._computing_rounds += 1
+        elif repeated and not self._sleeps:
+            # Now and then the file system makes a tool wait. Only a habit is the benchmark's own.
+            self._sleeping_rounds += 1
+            self._sleeps = self._sleeping_rounds > 1 + STRAY_SLEEPS * self._computing_rounds
+            if not self._sleeps:
+                return
+        runs = on_cpu if on_cpu and not self._sleeps else runs
+        if repeated and 2 * self.seconds <= REPETITION_SECONDS[1] and self._ran_too_briefly(runs):
+            self.seconds *= 2
+            return
+        reported = [[run.series for run in turns] for turns in runs]
+        for tally in self.tallies:
+            tally.add(reported[:arms], reported[arms] if len(runs) > arms else (), repeated)
+
+    def _ran_too_briefly(self, runs: Runs) -> bool:
+        return any(
+            self._too_short(first, run.series[key])
+            for tally in self.tallies
+            for key, arm in tally.subjects
+            for run in runs[arm]
+            if key in run.series and (first := tally.first((key, arm)))
+        )
+
+    def _too_short(self, first: Series, now: Series) -> bool:
+        if not now.calls:
+            return False
+        typical = median(now.processes[0])
+        # A slow or interrupted first call makes the tool settle on so few calls that it times its own clock.
+        cut_short = typical * now.calls < CUT_SHORT * self.seconds * 1e9
+        return cut_short or (self.seconds < self.first_seconds and typical > COLD * first.means[0])
+
+
+def plan_benchmarks(tallies: Sequence[Tally], command: CommandLine) -> list[Benchmark]:
+    """Each gets time for enough calls to warm up and to meet a rare slow path."""
+    by_names: dict[tuple[str, ...], list[Tally]] = {}
+    for tally in tallies:
+        by_names.setdefault(tally.names, []).append(tally)
+    shortest, longest = command.tool.seconds
+    benchmarks = []
+    for names, own in by_names.items():
+        times = (mean for tally in own for item in tally.family if item.unit == "ns" for mean in item.means)
+        needed = MIN_CALLS * max(times, default=0) / 1e9
+        if command.repeats and needed <= REPETITION_SECONDS[1]:
+            benchmarks.append(
+                Benchmark(names, own, max(needed, REPETITION_SECONDS[0]), REPETITIONS, shortest)
+            )
+        else:
+            benchmarks.append(Benchmark(names, own, min(longest, max(needed, shortest)), 1, shortest))
+    return benchmarks
+
+
+def batches(benchmarks: Sequence[Benchmark], start_up: float) -> Iterator[list[Benchmark]]:
+    """The last of a batch needs the longest time, which all of it then gets."""
+    batch: list[Benchmark] = []
+    for benchmark in sorted(benchmarks, key=lambda each: (each.repetitions, each.seconds)):
+        full = len(batch) >= MAX_BATCH_NAMES or cost([*batch, benchmark]) > START_UPS_A_BATCH * start_up
+        if batch and (full or benchmark.repetitions != batch[0].repetitions):
+            yield batch
+            batch = []
+        batch.append(benchmark)
+    yield batch
+
+
+def cost(batch: Sequence[Benchmark]) -> float:
+    """Seconds for one run, without the start-up."""
+    seconds = (TOOL_OVERHEAD - 1 + batch[-1].repetitions) * batch[-1].seconds
+    return seconds * sum(len(benchmark.names) for benchmark in batch)
