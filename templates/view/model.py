@@ -12,6 +12,8 @@ from workers.model.results import OutputCheck, Results, Row
 # How many lines stand outside the fold: changed ones, or the largest differences when none has a verdict.
 OPEN_CHANGED = 30
 OPEN_UNCHANGED = 20
+# A fold with a table of its own would take more room than it saves.
+NEVER_FOLDED = 5
 _NO_TIMING = dict.fromkeys(("ratio", "low", "high", "verdict", "doubt", "settle_seconds"))
 
 
@@ -50,7 +52,8 @@ class Section:
 
     @cached_property
     def open(self) -> list[Line]:
-        if self.summary.slower or self.summary.faster or len(self.changed) >= OPEN_UNCHANGED:
+        moved = self.summary.slower or self.summary.faster
+        if (moved and len(self.table.lines) > NEVER_FOLDED) or len(self.changed) >= OPEN_UNCHANGED:
             return self.changed[:OPEN_CHANGED]
         rest = [line for line in self.table.lines if not line.changed]
         room = OPEN_UNCHANGED - len(self.changed)

@@ -40,10 +40,13 @@ def ratio(value: float) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    """Rounded outwards, so that it never looks narrower than it is."""
+    """Rounded outwards, so that it never looks narrower than it is, but not on to a 1 that it excludes."""
     if not 1e-4 <= low <= high < 1e6:
         return f"{low:.2g}–{high:.2g}"
     places = max(_ratio_places(low), _ratio_places(high), 3 if high - low < 0.03 else 2)
+    gap = max(low - 1, 1 - high)
+    if gap > 0:
+        places = max(places, _places(gap, 1))
     return f"{-_round_up(-low, places):.{places}f}–{_round_up(high, places):.{places}f}"
 
 

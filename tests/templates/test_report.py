@@ -49,16 +49,9 @@ def test_a_whole_report():
 | Benchmark | Main | PR | Ratio | 99% interval | Verdict |
 |---|--:|--:|--:|--:|---|
 | parse | 100.00 ± 0.20 ns | 97.00 ± 0.30 ns | 0.97 | 0.966–0.974 | faster |
-
-- Noise floor: 0.3%, from the baseline measured against itself.
-
-<details><summary>1 more row</summary>
-
-| Benchmark | Main | PR | Ratio | 99% interval | Verdict |
-|---|--:|--:|--:|--:|---|
 | sort | 100.0 ± 0.2 ns | 100.0 ± 0.3 ns | 1.000 | 0.996–1.004 | no change |
 
-</details>
+- Noise floor: 0.3%, from the baseline measured against itself.
 
 [Full report](http://bot.test/a/report.html)"""
     )
@@ -155,7 +148,7 @@ def test_a_difference_between_runtimes_is_only_a_note():
     check = OutputCheck(name="hash", arm="PR", cases=1, differing=1, expected=True)
     found = results(row(), checks=[check])
     assert render_headline(found).startswith("**No change**")
-    assert "- `hash` returns something else on PR in 1 of 1 case, as another runtime may." in report(found)
+    assert "- `hash` returns something else on PR, as another runtime may." in report(found)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +160,9 @@ def test_a_difference_between_runtimes_is_only_a_note():
     ],
 )
 def test_an_unsure_row_says_why(doubt, advice):
-    found = report(results(row(ratio=1.02, margin=0.025, verdict="unsure", doubt=doubt, settle_seconds=120)))
+    unsure = row(ratio=1.02, margin=0.025, verdict="unsure", doubt=doubt, settle_seconds=120)
+    found = report(results(unsure, row("sort")))
+    assert "--filter" not in report(results(unsure))
     assert tables(found)[0][0]["Verdict"] == "no change above 4.5%"
     assert advice in found
 
@@ -226,8 +221,42 @@ def test_a_failure_quotes_the_excerpt_and_links_the_log():
     found = report(
         results(failure=Failure(step="build", message="make exited with 2.", excerpt="a.c:1: ```"))
     )
-    assert found.startswith("The build step failed: make exited with 2.\n\n````text\na.c:1: ```\n````\n")
+    assert found.startswith("make exited with 2.\n\n````text\na.c:1: ```\n````\n")
     assert "[log](http://bot.test/a/logs/job.log)" in found
+
+
+@pytest.mark.parametrize(
+    ("message", "excerpt", "setting"),
+    [
+        ("a cannot run on Main: No module named 'numpy'.", "", "`requirements`"),
+        ("The snippet does not compile on PR.", "a.o: undefined reference to `f'", "`sources`"),
+        ("The snippet does not compile on PR.", "fatal error: a.h: No such file or directory", "`include`"),
+        ("cargo build exited with status 101.", "error: no matching package named `a`", "cargo fetch"),
+    ],
+)
+def test_a_missing_setting_is_named_whether_one_side_fails_or_the_job(message, excerpt, setting):
+    assert setting in report(results(failure=Failure(step="build", message=message, excerpt=excerpt)))
+    assert setting in report(results(Row(name="a", arm="PR", problem=f"{message} {excerpt}")))
+
+
+def test_the_projects_own_link_error_is_not_put_down_to_a_setting():
+    failure = Failure(step="build", message="The build exited.", excerpt="undefined reference to `f'")
+    assert ".benchbot.toml" not in report(results(failure=failure))
+
+
+def test_a_function_with_no_parameters_differs_without_talk_of_cases():
+    first = Difference(params={}, base="1.0", value="0.8")
+    found = results(checks=[OutputCheck(name="jaro", arm="PR", cases=1, differing=1, first=[first])])
+    assert render_headline(found) == "**Outputs differ** (jaro)."
+    assert report(found).startswith("`jaro` returns something else on PR:\n")
+    assert tables(report(found)) == [[{"Main": "1.0", "PR": "0.8"}]]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shown"), [(0.962, 0.99962, "0.9620–0.9997"), (1.004, 1.2, "1.004–1.200")]
+)
+def test_an_interval_that_excludes_one_is_not_rounded_on_to_it(low, high, shown):
+    assert tables(report(results(row(low=low, high=high))))[0][0]["99% interval"] == shown
 
 
 @pytest.mark.parametrize("kind", ["nowhere.thing", "imported.missing", "imported.one_process", "../a.b", ""])
