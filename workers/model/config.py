@@ -1,9 +1,11 @@
 """A repository's .benchbot.toml."""
 
+import difflib
 import tomllib
 from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from workers.model.base import Value
 from workers.model.errors import JobError
@@ -13,7 +15,21 @@ MAX_CONFIG_CHARACTERS = 100_000
 
 
 class Section(Value):
-    model_config = ConfigDict(extra="forbid")
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise PydanticCustomError("unknown_key", "", {"key": key[:80], "hint": cls._hint(key[:80])})
+        return given
+
+    @classmethod
+    def _hint(cls, key: str) -> str:
+        if key in RepoConfig.model_fields:
+            return "move it above the first [section]"
+        if close := difflib.get_close_matches(key.lower(), cls.model_fields, n=1, cutoff=0.7):
+            return f"did you mean {close[0]}?"
+        return f"the keys there are {', '.join(cls.model_fields)}"
 
 
 class PythonSnippets(Section):
@@ -89,7 +105,9 @@ class RepoConfig(Section):
         if chosen is not None and chosen in self.suites:
             return chosen
         if not self.suites:
-            raise JobError("config", f"Nothing to run: add a snippet, or define a suite in {CONFIG_FILE}.")
+            problem = f"There is no suite called {chosen}" if chosen else "Nothing to run"
+            advice = f"add a snippet with a function named bench_*, or define a suite in {CONFIG_FILE}"
+            raise JobError("config", f"{problem}: {advice}.")
         problem = f"There is no suite called {chosen}." if chosen else "There is no default suite."
         choices = ", ".join(f"-suite {suite}" for suite in self.suites)
         raise JobError("config", f"{problem} Add a snippet, or one of: {choices}.")
@@ -107,11 +125,15 @@ def parse_config(text: str) -> RepoConfig:
         raise JobError("config", f"{CONFIG_FILE} has a mistake: {problems}.") from error
 
 
-def _describe(problem: Any) -> str:
-    key = ".".join(map(str, problem["loc"]))
+def _describe(problem: ErrorDetails) -> str:
+    path = [str(part) for part in problem["loc"]]
+    if problem["type"] == "unknown_key":
+        return f"{'.'.join([*path, problem['ctx']['key']])} is not a known key ({problem['ctx']['hint']})"
     wording = {
-        "extra_forbidden": "is not a known key",
         "missing": "is missing",
         "tuple_type": 'must be a list, such as ["a", "b"]',
+        "string_type": "must be one text in quotes",
+        "model_type": "must be a section, such as [suites.micro] or [snippets.c]",
+        "dict_type": "must hold sections, such as [suites.micro]",
     }
-    return f"{key} {wording.get(problem['type'], 'is wrong: ' + problem['msg'].lower())}"
+    return f"{'.'.join(path)} {wording.get(problem['type'], 'is wrong: ' + problem['msg'].lower())}"
