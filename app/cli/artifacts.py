@@ -6,7 +6,7 @@ from typing import IO, Annotated
 
 import typer
 
-from app.cli.server_settings import refuse
+from app.cli.refusal import refuse
 
 artifacts = typer.Typer(no_args_is_help=True, help="Fetch what jobs left behind.")
 
@@ -17,13 +17,17 @@ def get(
     out: Annotated[Path, typer.Option(help="The file to write, or the folder to write it in.")] = Path(),
 ) -> None:
     """Save a job's zip, from the data folder if it is there and otherwise from the server."""
+    from app.operating.loading import SettingsError, load
     from app.settings import RunnerSettings
     from app.store.artifacts import LINK, Artifacts, zip_name
 
     found = LINK.search(link)
     if found is None:
         refuse("That is not a job's link. Copy the address of Artifacts (zip) from the reply.")
-    settings = RunnerSettings()
+    try:
+        settings = load(RunnerSettings)
+    except SettingsError as error:
+        refuse(str(error))
     server = link[: found.start()].strip(" <(").removesuffix("/artifacts/").removesuffix("/jobs/")
     store = Artifacts(settings.data_dir, server or settings.server_url.rstrip("/"))
     target = out / zip_name(found[0]) if out.is_dir() else out

@@ -1,17 +1,13 @@
 """`benchbot compare`."""
 
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from app.bot.grammar.options import OPTIONS
+from app.cli.comment_flags import read_flags
+from app.cli.refusal import MISUSE, refuse
 from app.cli.runner import Emulated
-
-# \b keeps the help formatter from joining the lines.
-COMMENT_FLAGS = "\b\nComment flags:\n" + "\n".join(
-    f"  {option.usage:20} {option.summary}" for option in OPTIONS if option.field != "targets"
-)
 
 
 def compare(
@@ -43,32 +39,33 @@ def compare(
     no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="Do not use bubblewrap.")] = False,
     emulate: Annotated[Emulated | None, typer.Option(help="Cross-compile, and run under qemu.")] = None,
 ) -> None:
-    """Measure your changes against their base, on this machine."""
-    from app.bot.grammar.parser import parse_arguments
-    from app.bot.grammar.targets import is_well_known
+    """Measure your changes against their base, on this machine.
+
+    SNIPPET_FILE is Python, C, C++ or Rust with functions named bench_*, or C# with [Benchmark] methods.
+    Without one, a suite of .benchbot.toml runs.
+    """
+    from app.bot.grammar.references import pull_in
     from app.local.clone import Clone
     from app.local.delivery import output_in
-    from app.local.plan import Request, plan_job, split_snippet_file
+    from app.local.plan import Request, describe_sides, plan_job, split_snippet_file
     from app.local.run import make_data_dir, run_here
     from workers.build.git.mirror import mirror_folder
     from workers.model.errors import JobCancelledError, JobError
 
     snippet_file, flags = split_snippet_file(context.args)
-    command = parse_arguments(flags, prefix="")
-    if command.action != "run":
-        typer.echo(context.get_help())
-        raise typer.Exit(0 if command.action == "help" else 2)
-    if command.errors:
-        corrected = (command.errors[0].corrected or "").strip()
-        _stop([*(error.cause for error in command.errors), corrected and f"Corrected flags: {corrected}"], 2)
-    if unknown := [target for target in command.targets if not is_well_known(target)]:
-        _stop([f"There is no option -{unknown[0]}. See benchbot compare --help."], 2)
+    if flags and not flags[0].startswith("-") and not pull_in(flags[0]):
+        refuse(
+            f"compare takes one snippet file, so {flags[0]} is one word too many.",
+            "Commits are named with --base and --head.",
+            status=MISUSE,
+        )
+    command = read_flags(context, flags)
     if command.targets:
         typer.echo("Targets have no effect here: compare measures on this machine.", err=True)
     try:
         clone = None if no_repo else Clone.around((repo or Path()).resolve())
         if repo and not clone:
-            _stop([f"{repo} is not in a git repository."], 2)
+            refuse(f"{repo} is not in a git repository.", status=MISUSE)
         data_dir = make_data_dir()
         if clone and not mirror_folder(data_dir, str(clone.root)).exists():
             typer.echo(f"Copying the history of {clone.root}, this first time only.", err=True)
@@ -77,16 +74,12 @@ def compare(
             out.mkdir(parents=True, exist_ok=True)
             leave_out += output_in(out)
         spec = plan_job(Request(command, snippet_file, config, clone, base, head or (), leave_out), data_dir)
+        typer.echo(describe_sides(spec, clone), err=True)
         measured = run_here(spec, data_dir, out, sandbox=not no_sandbox, emulate=emulate and emulate.value)
     except JobError as error:
-        _stop([error.message, error.excerpt], 1)
+        refuse(error.message, error.excerpt)
     except OSError as error:
-        _stop([str(error)], 1)
+        refuse(str(error))
     except (JobCancelledError, KeyboardInterrupt):
-        _stop(["Stopped."], 130)
+        refuse("Stopped.", status=130)
     raise typer.Exit(0 if measured else 1)
-
-
-def _stop(lines: list[str], status: int) -> NoReturn:
-    typer.echo("\n".join(filter(None, lines)), err=True)
-    raise typer.Exit(status)

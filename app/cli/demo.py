@@ -8,11 +8,14 @@ from typing import Annotated
 
 import typer
 
-from app.cli.server_settings import refuse
+from app.cli.refusal import refuse
 
 
 def demo(once: Annotated[bool, typer.Option("--once", help="Print the reply and exit.")] = False) -> None:
-    """Try the whole bot on an example pull request, with no account and no network."""
+    """Try the whole bot on an example pull request.
+
+    It needs no account and no network.
+    """
     from app.demo.fleet import FleetError
     from app.demo.show import run_demo
 

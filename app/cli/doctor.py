@@ -9,7 +9,10 @@ def doctor(
     server: Annotated[bool, typer.Option("--server", help="Check what a server needs.")] = False,
     runner: Annotated[bool, typer.Option("--runner", help="Check what a runner needs.")] = False,
 ) -> None:
-    """Check this machine and its settings, and say how to fix what is wrong."""
+    """Check this machine and its settings.
+
+    Each finding says how to fix what is wrong.
+    """
     from app.operating.doctor import examine
 
     failed = False

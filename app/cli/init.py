@@ -5,12 +5,19 @@ from typing import Annotated
 
 import typer
 
+from app.cli.refusal import MISUSE, refuse
+
 
 def init(
     repo: Annotated[
         Path,
         typer.Option(
-            "--repo", "-repo", exists=True, file_okay=False, help="Default: the repository around here."
+            "--repo",
+            "-repo",
+            exists=True,
+            file_okay=False,
+            show_default=False,
+            help="Default: the repository around here.",
         ),
     ] = Path(),
 ) -> None:
@@ -23,8 +30,7 @@ def init(
 
     clone = Clone.around(repo.resolve())
     if clone is None:
-        typer.echo(f"{repo.resolve()} is not in a git repository.", err=True)
-        raise typer.Exit(2)
+        refuse(f"{repo.resolve()} is not in a git repository.", status=MISUSE)
     config = survey(Tree.of(clone.root))
     text, file = config_text(config), clone.root / CONFIG_FILE
     typer.echo(text, nl=False)
@@ -33,7 +39,11 @@ def init(
             stream.write(text)
     except OSError as error:
         cause = "it already exists" if isinstance(error, FileExistsError) else error.strerror
-        typer.echo(f"\nThis was not written to {file}: {cause}.", err=True)
-        raise typer.Exit(1) from None
-    trial = f"-suite {next(iter(config.suites))}" if config.suites else "SNIPPET_FILE"
-    typer.echo(f"\nWrote {file}. Check its guesses, then try: benchbot compare {trial}", err=True)
+        refuse(f"\nThis was not written to {file}: {cause}.")
+    trial = (
+        f"run: benchbot compare -suite {next(iter(config.suites))}"
+        if config.suites
+        else "put a function named bench_* in a file, and run: benchbot compare FILE"
+    )
+    typer.echo(f"\nWrote {file}. The bot reads it once it is on a pull request's base branch.", err=True)
+    typer.echo(f"Check its guesses, then {trial}", err=True)

@@ -1,9 +1,12 @@
 """The `benchbot` command. Subcommand modules import their heavy parts inside the function."""
 
+from typing import Annotated
+
 import typer
 
 from app.cli.artifacts import artifacts
-from app.cli.compare import COMMENT_FLAGS, compare
+from app.cli.comment_flags import HELP, SETTINGS
+from app.cli.compare import compare
 from app.cli.demo import demo
 from app.cli.doctor import doctor
 from app.cli.init import init
@@ -21,17 +24,34 @@ cli = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-# The grammar reads what Typer does not know, from `context.args`.
-_TAKES_COMMENT_FLAGS = {"ignore_unknown_options": True, "allow_extra_args": True}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"benchbot {version('benchbot')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 cli.command()(demo)
 cli.command(
-    context_settings=_TAKES_COMMENT_FLAGS,
+    context_settings=SETTINGS,
     options_metavar="[SNIPPET_FILE] [OPTIONS] [COMMENT FLAGS]",
-    epilog=COMMENT_FLAGS,
+    epilog=HELP,
 )(compare)
-cli.command(context_settings=_TAKES_COMMENT_FLAGS, options_metavar="FILE [FILE] [OPTIONS]")(report)
+cli.command(context_settings=SETTINGS, options_metavar="FILE [FILE] [OPTIONS]")(report)
 cli.command()(init)
 cli.command()(parse)
 cli.command()(setup)

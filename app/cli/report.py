@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.server_settings import refuse
+from app.bot.grammar.options import OPTIONS
+from app.cli.comment_flags import read_flags
+from app.cli.refusal import refuse
 
 if TYPE_CHECKING:
-    from workers.model.results import Results
     from workers.model.spec import Options
 
 # The other comment flags steer a measurement, and the files are already measured.
@@ -32,6 +33,7 @@ def report(
     """
     from rich.console import Console
 
+    from app.local.result_files import compare_paths
     from templates.markdown import printable
     from templates.report import write_reports
     from templates.terminal import print_report
@@ -40,16 +42,16 @@ def report(
     from workers.model.results import RESULTS_FILE
 
     paths, flags = _split(context.args)
+    options = _options(context, flags)
     if not 1 <= len(paths) <= 2:
         context.fail("Give one result file or two, the baseline first. For more runs, give a folder a side.")
-    options = _options(context, flags)
     if out and (clash := [path for path in paths if _same(path, out) or _same(path, out / RESULTS_FILE)]):
         context.fail(f"--out would write {RESULTS_FILE} over or into {clash[0]}. Choose another folder.")
     # Nothing here is garbage, and looking for some takes a quarter of a large report's time.
     gc.disable()
     context.call_on_close(gc.enable)
     try:
-        results = _compare(paths, options)
+        results = compare_paths(paths, options)
         if out:
             write_reports(results, out)
             (out / RESULTS_FILE).write_text(results.model_dump_json(), encoding="utf-8")
@@ -73,50 +75,8 @@ def _split(arguments: list[str]) -> tuple[list[Path], list[str]]:
 
 
 def _options(context: typer.Context, flags: list[str]) -> "Options":
-    from app.bot.grammar.options import OPTIONS
-    from app.bot.grammar.parser import parse_arguments
-
-    command = parse_arguments(flags, prefix="")
-    if command.errors:
-        context.fail(" ".join(error.cause for error in command.errors))
+    command = read_flags(context, flags)
     given = {*command.model_dump(exclude_defaults=True), *command.options.model_dump(exclude_defaults=True)}
-    unused = [option.flag for option in OPTIONS if option.field in given - _HONOURED - {"targets"}]
-    if command.targets:
-        context.fail(f"There is no option -{command.targets[0]}.")
-    if unused or command.action != "run":
-        context.fail(
-            f"{', '.join(unused) or command.action} has no meaning for files that are already measured."
-        )
+    if unused := [option.flag for option in OPTIONS if option.field in given - _HONOURED]:
+        context.fail(f"{', '.join(unused)} has no meaning for files that are already measured.")
     return command.options
-
-
-def _compare(paths: list[Path], options: "Options") -> "Results":
-    from workers.formats.files import read_path
-    from workers.formats.series import FormatError
-    from workers.measure.imported import Side, compare_files
-
-    sides = [Side(name, read_path(path)) for name, path in zip(_names(paths), paths, strict=True)]
-    for path, side in zip(paths, sides, strict=True):
-        if not any(item.processes for item in side.series):
-            first = "".join(f" ({item.name} {item.problem})" for item in side.series[:1])
-            raise FormatError(f"Cannot report on {path}: it holds no measurements{first}.")
-    if len(sides) == 2 and not {item.name for item in sides[0].series} & {
-        item.name for item in sides[1].series
-    }:
-        first, second = (
-            f"{path} has {side.series[0].name[:80]}" for path, side in zip(paths, sides, strict=True)
-        )
-        raise FormatError(f"The files have no benchmark in common: {first}, and {second}.")
-    return compare_files(sides, options)
-
-
-def _names(paths: list[Path]) -> list[str]:
-    """The first part of the paths, from the end, that tells them apart."""
-    from templates.markdown import printable
-
-    for parts in zip(
-        *([path.resolve().stem, *reversed(path.resolve().parts)] for path in paths), strict=False
-    ):
-        if len(set(parts)) == len(paths):
-            return [printable(part) for part in parts]
-    return ["Main", "PR"]

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.server_settings import refuse
+from app.cli.refusal import refuse
 
 
 class Emulated(StrEnum):

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.server_settings import load_settings, refuse, refusing_database_errors
+from app.cli.refusal import refuse
+from app.cli.server_settings import load_settings, refusing_database_errors
 
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

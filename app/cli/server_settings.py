@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
-import typer
+from app.cli.refusal import refuse
 
 if TYPE_CHECKING:
     from app.settings import ServerSettings
 
 
 def load_settings() -> "ServerSettings":
-    from pydantic import ValidationError
-
+    from app.operating.loading import SettingsError, load
     from app.settings import ServerSettings
 
     try:
-        return ServerSettings()
-    except ValidationError as error:
-        refuse(
-            *(f"BENCHBOT_{str(each['loc'][0]).upper()} is wrong: {each['msg']}." for each in error.errors())
-        )
+        return load(ServerSettings)
+    except SettingsError as error:
+        refuse(str(error))
 
 
 @contextmanager
@@ -35,8 +32,3 @@ def refusing_database_errors() -> Iterator[None]:
         refuse("PostgreSQL needs its driver. Install benchbot with its extra: benchbot[postgres].")
     except OperationalError as error:
         refuse(f"The database cannot be opened: {error.orig}")
-
-
-def refuse(*problems: str) -> NoReturn:
-    typer.echo("\n".join(problems), err=True)
-    raise typer.Exit(1)

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.server_settings import load_settings, refuse
+from app.cli.refusal import refuse
+from app.cli.server_settings import load_settings
 
 # GitHub allows an hour for the whole exchange.
 WAIT_SECONDS = 3600
@@ -22,7 +23,10 @@ def setup(
     ] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the local page. 0 takes any.")] = 0,
 ) -> None:
-    """Register a GitHub App, and write its settings to .env and its key to app.pem."""
+    """Register a GitHub App for the bot.
+
+    Its settings are written to .env, and its key to app.pem.
+    """
     import socket
     import threading
 

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.server_settings import load_settings, refuse, refusing_database_errors
+from app.cli.refusal import refuse
+from app.cli.server_settings import load_settings, refusing_database_errors
 
 if TYPE_CHECKING:
     from app.store.database import Database

@@ -1,1 +1,1 @@
-"""A job on this machine, for `benchbot compare`."""
+"""What `benchbot compare` and `benchbot report` do on this machine."""

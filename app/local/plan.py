@@ -42,12 +42,12 @@ def split_snippet_file(arguments: Sequence[str]) -> tuple[Path | None, list[str]
 
 def plan_job(request: Request, data_dir: Path) -> JobSpec:
     command, clone = request.command, request.clone
-    snippet = _read_snippet(request.snippet_file) if request.snippet_file else None
+    snippet = _read_snippet(request.snippet_file, clone) if request.snippet_file else None
     if snippet and command.options.suite:
         raise JobError("config", "There is both a snippet and -suite. Remove one of them.")
     if not clone and (not snippet or request.base or request.heads or command.commits or command.pulls):
         raise JobError(
-            "config", "Outside a git repository, only a snippet file can be run. Name one with --repo."
+            "config", "Outside a git repository, only a snippet can be run. Name a repository with --repo."
         )
     own_config = clone.root / CONFIG_FILE if clone and (clone.root / CONFIG_FILE).exists() else None
     config = _read(file) if (file := request.config_file or own_config) else ""
@@ -66,6 +66,21 @@ def plan_job(request: Request, data_dir: Path) -> JobSpec:
     )
 
 
+def describe_sides(spec: JobSpec, clone: Clone | None) -> str:
+    def describe(side: ArmSpec) -> str:
+        if not (side.commit and clone):
+            return side.name
+        return f"{side.name} ({side.commit.sha[:12] if clone.find(side.commit.sha) else 'the working tree'})"
+
+    names = list(map(describe, spec.arms))
+    first, *others = [(side.commit, side.runtime, side.env) for side in spec.arms]
+    if others and all(other == first for other in others):
+        return f"Nothing differs between {' and '.join(names)}, so this compares a commit with itself."
+    if not clone and not others:
+        return "Measuring the snippet alone, with no repository."
+    return f"Measuring {' against '.join(filter(None, [', '.join(names[1:]), names[0]]))}."
+
+
 def _commit_arms(request: Request, clone: Clone, mirror: Mirror) -> list[ArmSpec]:
     command = request.command
     named = [each for reference in command.commits for each in clone.arms(reference)]
@@ -76,7 +91,7 @@ def _commit_arms(request: Request, clone: Clone, mirror: Mirror) -> list[ArmSpec
     if not named:
         start = (heads and clone.find(heads[0][1])) or clone.find("HEAD")
         base = base or (start and clone.fork_point(start))
-        heads = heads or [("PR", mirror.snapshot(request.leave_out))]
+        heads = heads or [("PR", mirror.snapshot([*request.leave_out, clone.root / CONFIG_FILE]))]
     return [
         *([arm("Main", base)] if base else []),
         *named,
@@ -84,12 +99,17 @@ def _commit_arms(request: Request, clone: Clone, mirror: Mirror) -> list[ArmSpec
     ]
 
 
-def _read_snippet(file: Path) -> Snippet:
+def _read_snippet(file: Path, clone: Clone | None) -> Snippet:
+    if clone and not file.exists() and clone.find(str(file)):
+        raise JobError("config", f"{file} is a commit, not a snippet file. Name it with --base or --head.")
     code = _read(file)
     if snippet := snippet_of(Block(file.suffix[1:].lower(), code)):
         return snippet
-    problem = "does not look like Python, C, C++, Rust or C#" if code.strip() else "is empty"
-    raise JobError("config", f"{file} {problem}. A snippet's name ends in .py, .c, .cpp, .rs or .cs.")
+    if not code.strip():
+        raise JobError("config", f"{file} is empty.")
+    raise JobError(
+        "config", f"{file} is in no known language. A snippet's name ends in .py, .c, .cpp, .rs or .cs."
+    )
 
 
 def _read(file: Path) -> str:

@@ -46,7 +46,6 @@ def run_here(spec: JobSpec, data_dir: Path, out: Path | None, *, sandbox: bool, 
         allow_profiling=True,
         machine_lock=machine_lock(),
     )
-    log.print(_sides(spec))
     runs = data_dir / "runs"
     runs.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=runs, prefix=time.strftime("%Y%m%d-%H%M%S-")))
@@ -84,11 +83,3 @@ def _measure(spec: JobSpec, site: Site, folder: Path, log: Console) -> Results:
                 log.print(f"{step}...")
 
         return run_job(spec, site, folder, progress, cancel)
-
-
-def _sides(spec: JobSpec) -> str:
-    names = [f"{arm.name} ({arm.commit.sha[:10]})" if arm.commit else arm.name for arm in spec.arms]
-    first, *others = [(arm.commit, arm.runtime, arm.env) for arm in spec.arms]
-    if others and all(other == first for other in others):
-        return f"Nothing differs between {' and '.join(names)}, so this compares a commit with itself."
-    return f"Measuring {' against '.join(filter(None, [', '.join(names[1:]), names[0]]))}."

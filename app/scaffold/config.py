@@ -5,10 +5,17 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from workers.model.config import RepoConfig
+from workers.model.config import RepoConfig, Snippets
 
+NO_SNIPPETS = """
+# Python and Rust snippets find the project's code by themselves. C and C++ snippets are told where it is:
+#
+# [snippets.c]
+# sources = ["src/*.c"]
+# include = ["include"]
+"""
 NO_SUITE = """
-# No benchmark suite was found. A Python snippet needs no settings, and a suite looks like this:
+# No benchmark suite was found. Snippets run without one. A suite looks like this:
 #
 # [suites.micro]
 # run = "build/bench --benchmark_out={out}"
@@ -18,7 +25,8 @@ NO_SUITE = """
 
 def config_text(config: RepoConfig) -> str:
     lines = _table((), config.model_dump(exclude_defaults=True))
-    return ("".join(f"{line}\n" for line in lines) + ("" if config.suites else NO_SUITE)).lstrip()
+    hints = "" if config.suites else (NO_SNIPPETS if config.snippets == Snippets() else "") + NO_SUITE
+    return ("".join(f"{line}\n" for line in lines) + hints).lstrip()
 
 
 def _table(path: tuple[str, ...], table: Mapping[str, Any]) -> Iterator[str]:

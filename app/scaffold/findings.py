@@ -12,6 +12,8 @@ CPP_SOURCES = ("*.cc", "*.cpp", "*.cxx")
 MAKEFILES = ("GNUmakefile", "Makefile", "makefile")
 BENCHMARK_FOLDERS = {"bench", "benches", "benchmark", "benchmarks", "perf"}
 MAX_LISTED = 20
+# A table of dependencies that is not empty. Cargo resolves even those for tests before it builds a library.
+CARGO_DEPENDENCY = r'^\[[^]\n]*dependencies(\.|\](\s|#.*\n)*[\w"])'
 
 
 def survey(tree: Tree) -> RepoConfig:
@@ -20,7 +22,7 @@ def survey(tree: Tree) -> RepoConfig:
     suites = {**native, **dict(_go(tree)), **python, **dict(_criterion(tree)), **dict(_dotnet(tree))}
     fetches = {
         "go mod download": "go" in suites and re.search(r"^require\b", tree.text("go.mod"), re.MULTILINE),
-        "cargo fetch": any(suite.format == "criterion" for suite in suites.values()),
+        "cargo fetch": tree.has("Cargo.toml") and tree.holding(CARGO_DEPENDENCY, "Cargo.toml"),
         "dotnet restore": any(suite.format == "benchmarkdotnet" for suite in suites.values()),
     }
     if "go" in suites:

@@ -31,6 +31,7 @@ def test_the_working_tree_against_main_and_then_the_line_that_repeats_it(repo, c
     done = compare("../bench.py", "-budget", "10", "--out", tmp_path / "out", cwd=repo.path / "app")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "faster" in done.stdout and "measure" in done.stderr
+    assert "Measuring PR (the working tree) against Main" in done.stderr
     (row,) = results_in(tmp_path / "out")["rows"]
     assert (row["name"], row["arm"], row["verdict"]) == ("work", "PR", "faster")
     assert {"report.md", "report.html", "snippet.py"} <= {path.name for path in (tmp_path / "out").iterdir()}
@@ -62,6 +63,10 @@ def test_a_job_that_fails_says_why_and_exits_1(compare, tmp_path):
     [
         (["-treshold", "2"], 2, "Corrected flags: -threshold 2"),
         (["--wibble"], 2, "no option -wibble"),
+        (["--bsae", "main"], 2, "no option --bsae. Did you mean --base?"),
+        (["--no-sandbx"], 2, "Did you mean --no-sandbox?"),
+        (["bench.py", "HEAD~1"], 2, "HEAD~1 is one word too many"),
+        (["main"], 1, "main is a commit, not a snippet file"),
         (["missing.py"], 1, "Cannot read missing.py"),
         ([], 1, "Nothing to run"),
     ],

@@ -48,6 +48,19 @@ def test_cmake_gets_its_benchmark_option_and_snippets_get_the_library(tmp_path):
     assert (config.snippets.cpp.sources, config.snippets.cpp.include) == (("src/lib.cpp",), ("include",))
 
 
+@pytest.mark.parametrize(
+    ("manifest", "setup"),
+    [
+        ('[dependencies]\n# Digits\nitoa = "1"\n', "cargo fetch"),
+        ('[dev-dependencies.criterion]\nversion = "1"\n', "cargo fetch"),
+        ("[dependencies]\n\n[features]\nstd = []\n", None),
+    ],
+)
+def test_a_crate_with_dependencies_fetches_them(tmp_path, manifest, setup):
+    config = config_for(tmp_path, {"Cargo.toml": manifest})
+    assert (config.setup, config.network) == (setup, bool(setup))
+
+
 def test_other_peoples_benchmarks_do_not_count(tmp_path):
     other_module = {"go.mod": "", "tool/go.mod": "", "tool/a_test.go": "func BenchmarkA("}
     assert config_for(tmp_path, {"third_party/x/test_x.py": PYTEST, **other_module}) == RepoConfig()

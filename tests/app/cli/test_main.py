@@ -13,3 +13,12 @@ def test_quick_commands_import_nothing_heavy(tmp_path, argument):
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert done.returncode == 0 and "typer" in imported
     assert not imported & HEAVY
+
+
+def test_short_help_has_whole_sentences(tmp_path):
+    commands = run("-h", cwd=tmp_path, COLUMNS=80).stdout.partition("Commands:")[2]
+    assert "compare" in commands and "..." not in commands
+
+
+def test_version(tmp_path):
+    assert re.fullmatch(r"benchbot \d+\.\d+\S*\n", run("--version", cwd=tmp_path).stdout)

@@ -2,7 +2,7 @@ import pytest
 
 from app.bot.grammar.parser import parse_arguments
 from app.local.clone import Clone
-from app.local.plan import Request, plan_job, split_snippet_file
+from app.local.plan import Request, describe_sides, plan_job, split_snippet_file
 from tests.repos import Repo
 from workers.model.errors import JobError
 
@@ -57,6 +57,13 @@ def test_on_main_the_change_is_what_is_not_pushed(repo, plan):
     repo.git("update-ref", "refs/remotes/origin/main", pushed)
     head = repo.commit({})
     assert sides(plan(repo.path)) == [("Main", pushed), ("PR", head)]
+
+
+def test_a_new_config_is_no_change(repo, plan):
+    repo.write({".benchbot.toml": CONFIG + "# new"})
+    spec = plan(repo.path)
+    assert spec.config.endswith("# new")
+    assert describe_sides(spec, Clone.around(repo.path)).startswith("Nothing differs")
 
 
 def test_named_commits(repo, plan):
