@@ -13,7 +13,7 @@ from workers.build.binaries import linked_files
 from workers.build.cache import Revision
 from workers.build.git.mirror import Mirror
 from workers.build.incremental import BUILD_SCRIPTS, build_noticed, build_will_notice
-from workers.build.project import Recipe, Side
+from workers.build.project import REQUIREMENTS_FILE, Recipe, Side
 from workers.build.python_env import environment_with
 from workers.build.python_project import has_compiled_sources, installed_requirements, read_project
 from workers.build.sandbox import Access, hand_over
@@ -25,7 +25,6 @@ from workers.model.spec import ArmSpec
 # What a build may write, inside its cache entry: the checkout, a home folder, the installed
 # Python project, and the record of link commands.
 WRITABLE = ("tree", "home", "site", compiler_wrappers.LINKS)
-REQUIREMENTS_FILE = "requirements.json"
 PIP_INSTALL = ("python", "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
 # pip points scripts at the environment that built them, which is not the one that runs them.
 PORTABLE_SCRIPTS = "sed -i '1s|^#!.*/bin/python.*|#!/usr/bin/env python|' ../site/bin/*"

@@ -5,6 +5,8 @@ descriptors attached: one for the answer, then those that become the command's 1
 Commands can tamper with this process, so the runner trusts it no more than them.
 """
 
+from __future__ import annotations
+
 import ctypes
 import json
 import os
@@ -15,7 +17,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+
+# Every session pays for these imports, and typing is the slowest.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_REQUEST_BYTES = 1 << 20
 PR_SET_CHILD_SUBREAPER = 36

@@ -14,6 +14,9 @@ from workers.model.config import RepoConfig
 from workers.model.errors import JobError
 from workers.model.spec import ArmSpec
 
+# The last thing that a build writes.
+REQUIREMENTS_FILE = "requirements.json"
+
 
 @dataclass(frozen=True)
 class Overlay:
@@ -65,6 +68,11 @@ class Side:
     @property
     def tree(self) -> Path:
         return self.root / "tree"
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the folder is built again, since even one commit need not give the same files."""
+        return f"{self.recipe.sha} {(self.root / REQUIREMENTS_FILE).stat().st_mtime_ns}"
 
     def files(self, patterns: Iterable[str], key: str) -> list[Path]:
         """What the globs under a key of the config match. Without a checkout, that is nothing."""

@@ -62,8 +62,12 @@ def sandbox_command(access: Access, tools: Sequence[Path], tmp: Path, secrets: S
 
 def hand_over(folder: Path) -> None:
     """Let the sandbox's user write to a folder that the runner made."""
-    if os.geteuid() == 0:
+    if os.geteuid() != 0:
+        return
+    if any(folder.iterdir()):
         subprocess.run(["chown", "-R", "-h", f"{NOBODY}:{NOBODY}", "--", folder], check=True)
+    else:
+        os.lchown(folder, NOBODY, NOBODY)
 
 
 @cache

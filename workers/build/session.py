@@ -16,10 +16,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
-import psutil
 from pydantic import Field, TypeAdapter, ValidationError
 
 from workers.build.log import JobLog, excerpt
+from workers.build.processes import kill_tree
 from workers.build.toolchains import base_python
 from workers.model.errors import JobError, Step
 
@@ -119,7 +119,7 @@ class Session:
         self._closing = threading.Lock()
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            self._process = psutil.Popen(
+            self._process = subprocess.Popen(
                 [*sandbox, str(base_python()), "-I", "-S", str(LAUNCHER), options],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -220,12 +220,13 @@ class Session:
         with self._closing:
             if not self.open:
                 return
-            kill_tree(self._process)
+            kill_tree(self.pid)
             # Without a sandbox, orphans leave the tree if the launcher dies first, but stay in its group.
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
             self._process.wait()
             self._requests.close()
+            assert self._process.stderr
             with self._process.stderr as complaints:
                 os.set_blocking(complaints.fileno(), False)
                 self._log.write((complaints.read() or b"").decode(errors="replace"), self.name)
@@ -259,22 +260,3 @@ class Session:
         self.raise_if_stopped()
         self.close()
         return JobError(self._step(), f"The sandbox of {self.name} ended unexpectedly: {cause}.")
-
-
-def kill_tree(root: psutil.Process) -> None:
-    # The root goes last: without a sandbox, only it keeps orphans in the tree.
-    for _ in range(20):
-        with suppress(psutil.NoSuchProcess):
-            if not sum(map(_kill, root.children(recursive=True))):
-                break
-    _kill(root)
-
-
-def _kill(process: psutil.Process) -> bool:
-    """Whether the process was still alive."""
-    try:
-        alive = process.status() != psutil.STATUS_ZOMBIE
-        process.kill()
-    except psutil.NoSuchProcess:
-        return False
-    return alive

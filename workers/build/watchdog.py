@@ -5,12 +5,13 @@ import shutil
 import stat
 import subprocess
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from workers.build.processes import walk
 from workers.model.site import GIB, Limits
 
 LAST_FREE_BYTES = 64 << 20
@@ -52,7 +53,7 @@ class Watchdog:
             return f"The job passed its time limit of {limits.job_seconds:g} s."
         if log_bytes > limits.log_bytes:
             return f"The job printed more than {limits.log_bytes >> 20} MB."
-        tasks = list(_walk(roots))
+        tasks = list(walk(roots))
         if sum(threads for _, threads in tasks) > limits.processes:
             return f"The job ran more than {limits.processes} processes and threads at once."
         pids = [pid for pid, _ in tasks]
@@ -76,7 +77,7 @@ class Watchdog:
         # Walking the folders is slow, so it waits until the disk has lost enough for the job to be guilty.
         if free < self._measure_disk_below:
             used, complaints = _du(folders)
-            used += self._nameless_bytes((pid for pid, _ in _walk(roots)), on_disk=True)
+            used += self._nameless_bytes((pid for pid, _ in walk(roots)), on_disk=True)
             # A job that locks the runner out of its folders answers for all that the disk has lost.
             if "Permission denied" in complaints:
                 used = max(used, self._free_at_start - free)
@@ -112,19 +113,6 @@ def _du(folders: Collection[Path]) -> tuple[int, str]:
         command, capture_output=True, text=True, errors="replace", env={**os.environ, "LC_ALL": "C"}
     )
     return int(listing.stdout.splitlines()[-1].split()[0]) * 1024, listing.stderr
-
-
-def _walk(roots: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """(pid, threads) of each process below the roots. psutil would read all of /proc while we measure."""
-    pending = list(roots)
-    while pending:
-        pid = pending.pop()
-        with suppress(OSError):
-            threads = list(Path(f"/proc/{pid}/task").iterdir())
-            yield pid, len(threads)
-            for thread in threads:
-                with suppress(OSError):
-                    pending += map(int, (thread / "children").read_text().split())
 
 
 def _memory(pids: Iterable[int], exact: bool) -> int:

@@ -13,15 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import psutil
-
 from workers.build import proxy
 from workers.build.cache import BuildCache, Revision
 from workers.build.locks import lock
 from workers.build.log import JobLog
+from workers.build.processes import kill_tree
 from workers.build.sandbox import NOBODY, Access, hand_over, sandbox_command
 from workers.build.scratch import scratch_folder
-from workers.build.session import LAUNCHER, Exit, Session, Supervision, kill_tree
+from workers.build.session import LAUNCHER, Exit, Session, Supervision
 from workers.build.toolchains import find_toolchains
 from workers.build.untrusted_files import open_inside
 from workers.build.watchdog import Watchdog, ceilings
@@ -151,7 +150,7 @@ class Workspace:
                 self.raise_if_stopped()
                 time.sleep(0.01)
         except BaseException:
-            kill_tree(psutil.Process(process.pid))
+            kill_tree(process.pid)
             process.wait()
             raise
 

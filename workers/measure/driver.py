@@ -10,9 +10,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import psutil
-
-from workers.build.session import Command, kill_tree
+from workers.build.processes import kill_tree
+from workers.build.session import Command
 from workers.languages.program import Function, Program
 from workers.model.errors import JobError
 
@@ -123,9 +122,9 @@ class Driver:
 
     def close(self) -> None:
         if self._handle is not None:
-            with suppress(ProcessLookupError, psutil.NoSuchProcess):
+            with suppress(ProcessLookupError):
                 if self.has_children():
-                    kill_tree(psutil.Process(self._pid))
+                    kill_tree(self._pid)
                 signal.pidfd_send_signal(self._handle, signal.SIGKILL)
             os.close(self._handle)
             self._handle = None

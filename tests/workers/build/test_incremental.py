@@ -66,6 +66,22 @@ def test_a_push_rebuilds_only_what_is_safe_and_gives_the_same_code(tmp_path, fil
     assert code_digest(pull.out, "binaries/PR/snippet") == cached
 
 
+def test_a_snippet_is_compiled_again_only_where_it_or_the_side_changed(tmp_path):
+    pull = PullRequest(tmp_path, FILES, {"n.h": "#define N 11\n"}, SOURCES)
+    code = '#include "n.h"\nint check_n(void) { return N; }'
+
+    def run(code):
+        (difference,) = checks(pull.run("c", code))["n"].first
+        compiled = sorted(line.split()[0] for line in pull.log.splitlines() if "snippet.c" in line)
+        return difference.base, difference.value, compiled
+
+    assert run(code) == ("10", "11", ["[Main]", "[PR]"])
+    assert run(code) == ("10", "11", [])
+    pull.head = pull.repo.commit({"n.h": "#define N 12\n"})
+    assert run(code) == ("10", "12", ["[PR]"])
+    assert run(code.replace("N;", "-N;")) == ("-10", "-12", ["[Main]", "[PR]"])
+
+
 def test_a_build_that_cannot_run_twice_starts_afresh(tmp_path):
     pull = pushed(tmp_path, FILES, MAKE.replace('"make"', '"mkdir out && make"'), EDITS["source"][0])
     assert checks(pull.run("c", SNIPPET))["sum"].first[0].value == "112"

@@ -13,6 +13,7 @@ from workers.build.project import Side
 from workers.build.sandbox import hand_over
 from workers.build.session import Command, Finished
 from workers.build.workspace import Workspace
+from workers.languages.native.harness import with_harness
 from workers.languages.native.program import SUPPORT, NativeProgram
 from workers.languages.native.source import Definition, read_source
 from workers.languages.program import Program
@@ -47,8 +48,8 @@ class CProgram(NativeProgram):
 
     def compile(self, definitions: Sequence[Definition], stem: str) -> Finished:
         file = self.inputs / f"{stem}-{self._file}"
-        code = f'#line 1 "{self._file}"\n{self.source.only(definitions)}\n'
-        file.write_text(code + self.harness("harness_c.j2", definitions), encoding="utf-8")
+        code = with_harness("harness_c.j2", self.source, definitions)
+        file.write_text(f'#line 1 "{self._file}"\n{code}', encoding="utf-8")
         # Compilers quote the offending line from the file that #line names.
         (self.inputs / self._file).write_text(self.source.code, encoding="utf-8")
         compiler = ["c++"] if self._cpp else ["cc", "-Werror=implicit-function-declaration"]
@@ -116,4 +117,4 @@ def _compile_sources(
                 in_parallel(compile_one, stale)
 
     key = ["objects", side.root, config.model_dump(), sources]
-    return workspace.cached(key, fill, Revision.by_refilling(side.recipe.sha, fill))
+    return workspace.cached(key, fill, Revision.by_refilling(side.revision, fill))

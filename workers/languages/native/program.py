@@ -1,7 +1,7 @@
 """A compiled snippet, linked again in a new layout for every seed."""
 
-import math
 import re
+import shutil
 import threading
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,15 +9,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
-
 from workers.build import layout
 from workers.build.binaries import code_digest
 from workers.build.parallel import in_parallel
 from workers.build.project import Side
 from workers.build.sandbox import Access, hand_over
 from workers.build.session import Command, Finished
-from workers.build.untrusted_files import read_text_inside
+from workers.build.untrusted_files import read_inside, read_text_inside
 from workers.build.workspace import Workspace
 from workers.languages.native.source import Definition, Source
 from workers.languages.program import Function, Program
@@ -26,6 +24,12 @@ from workers.model.errors import JobError
 SUPPORT = Path(__file__).parent
 # Layouts kept on disk for later rows to reuse.
 KEPT_LAYOUTS = 200
+OBJECT = "snippet.o"
+
+
+class _CompilerError(Exception):
+    def __init__(self, finished: Finished) -> None:
+        self.finished = finished
 
 
 class NativeProgram(Program):
@@ -39,6 +43,7 @@ class NativeProgram(Program):
     def __init__(self, workspace: Workspace, side: Side, source: Source, read: Sequence[Path]) -> None:
         self.side = side
         self.source = source
+        self._workspace = workspace
         # The sandbox writes to `folder`, and only reads the inputs that the runner writes.
         self.folder = workspace.folder("native")
         self.inputs = workspace.folder("inputs")
@@ -95,54 +100,31 @@ class NativeProgram(Program):
             re.sub(rf"({re.escape(str(self.folder))}|{re.escape(str(self.inputs))})/", "", output)
         )
 
-    def harness(self, template: str, definitions: Sequence[Definition]) -> str:
-        setup = self.source.setup
-        text = (SUPPORT / template).read_text(encoding="utf-8")
-        parsed: Template = Template(text, trim_blocks=True, undefined=StrictUndefined)
-        return parsed.render(
-            functions=[self._describe(definition) for definition in definitions],
-            setup=list(setup.arguments) if setup else None,
-        )
-
-    def _describe(self, definition: Definition) -> dict[str, object]:
-        axes = self.source.axes_of(definition)
-        declarations = {**(self.source.setup.arguments if self.source.setup else {}), **definition.arguments}
-        sizes = [len(axis.values) for axis in axes.values()]
-        described = {
-            name: {
-                "range": axis.values if isinstance(axis.values, range) else None,
-                "expressions": axis.values,
-                "size": sizes[position],
-                "stride": math.prod(sizes[position + 1 :]),
-                # The argument's declaration, with @ for its name.
-                "declaration": re.sub(rf"\b{name}\b", "@", declarations[name].partition("=")[0]),
-            }
-            for position, (name, axis) in enumerate(axes.items())
-        }
-        void = bool(re.search(r"\bvoid\s*$", definition.prefix))
-        return {
-            "symbol": definition.symbol,
-            "arguments": list(definition.arguments),
-            "axes": described,
-            "void": void,
-        }
-
     def _build(self, definitions: Sequence[Definition], stem: str) -> Finished:
-        compiled = self.compile(definitions, stem)
-        return (
-            self._link(stem, stem, layout.map_flags(str(self.folder / f"{stem}.map")))
-            if compiled.ok
-            else compiled
-        )
+        def fill(folder: Path) -> None:
+            compiled = self.compile(definitions, stem)
+            if not compiled.ok:
+                raise _CompilerError(compiled)
+            (folder / OBJECT).write_bytes(read_inside(self.folder, f"{stem}.o") or b"")
+
+        side, symbols = self.side, [definition.symbol for definition in definitions]
+        config = side.recipe.config.snippets.model_dump()
+        plugin = [file.read_bytes() for file in sorted(SUPPORT.glob("*.*"))]
+        key = [plugin, type(self), side.root, side.revision, config, self.source.code, symbols]
+        try:
+            shutil.copy(self._workspace.cached(key, fill) / OBJECT, self.inputs / f"{stem}.o")
+        except _CompilerError as error:
+            return error.finished
+        return self._link(stem, stem, layout.map_flags(str(self.folder / f"{stem}.map")))
 
     def _link(self, stem: str, output: str, flags: Sequence[str]) -> Finished:
-        objects = [self._driver, self.folder / f"{stem}.o", *self.link_inputs]
+        objects = [self._driver, self.inputs / f"{stem}.o", *self.link_inputs]
         command = Command([*self.linker, *objects, "-Wl,--wrap=main", *flags, "-o", self.folder / output])
         return self.session.run(command, quiet=True)
 
     def _find_layouts(self) -> None:
         link_map = read_text_inside(self.folder, "snippet.map")
-        self._sections = layout.read_map(link_map, [str(self._driver), str(self.folder)])
+        self._sections = layout.read_map(link_map, [str(self._driver), str(self.inputs)])
         self.varies_layout = self._shuffles
         shared = re.findall(
             rf"^LOAD {re.escape(str(self.side.root))}/(.*\.so[.\d]*)$", link_map, re.MULTILINE

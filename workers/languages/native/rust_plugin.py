@@ -12,6 +12,7 @@ from workers.build.sandbox import hand_over
 from workers.build.session import Command, Finished
 from workers.build.untrusted_files import read_text_inside
 from workers.build.workspace import Workspace
+from workers.languages.native.harness import with_harness
 from workers.languages.native.program import SUPPORT, NativeProgram
 from workers.languages.native.source import Definition, read_source
 from workers.languages.program import Program
@@ -42,10 +43,8 @@ class RustProgram(NativeProgram):
         folder = self.inputs / f"crate-{stem}"
         folder.mkdir(exist_ok=True)
         shutil.copy(SUPPORT / "benchbot.rs", folder)
-        code = self.source.only(definitions)
-        (folder / "snippet.rs").write_text(
-            f"{code}\n{self.harness('harness_rust.j2', definitions)}", encoding="utf-8"
-        )
+        code = with_harness("harness_rust.j2", self.source, definitions)
+        (folder / "snippet.rs").write_text(code, encoding="utf-8")
         archive = self.folder / f"{stem}.a"
         rustc = [
             "rustc",
@@ -118,7 +117,7 @@ def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path
             session.check(command, "build", "cargo build")
 
     key = ["crate", side.root, config.model_dump(), flags]
-    return workspace.cached(key, fill, Revision.by_refilling(side.recipe.sha, fill))
+    return workspace.cached(key, fill, Revision.by_refilling(side.revision, fill))
 
 
 def _read_messages(crate: Path) -> tuple[list[str], list[str]]:
