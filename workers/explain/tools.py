@@ -28,8 +28,12 @@ def output_lines(
             streams.append(given.fileno())
         ended = session.wait(session.spawn(command, *streams))
         if ended.code:
-            complaint = os.pread(errors.fileno(), QUOTED_BYTES, 0).decode(errors="replace")
-            raise JobError("explain", f"{what} {ended} on {session.name}.", session.quote(complaint))
+            message = f"{what} {ended} on {session.name}."
+            raise JobError("explain", message, session.quote(complaint_in(errors)))
         out.seek(0)
         for line in iter(partial(out.readline, MAX_LINE_BYTES), b""):
             yield line.decode(errors="replace").rstrip("\n")
+
+
+def complaint_in(errors: IO[bytes]) -> str:
+    return os.pread(errors.fileno(), QUOTED_BYTES, 0).decode(errors="replace")

@@ -9,9 +9,16 @@ from contextlib import contextmanager
 from typing import IO
 
 from workers.build.workspace import Workspace
+from workers.explain.profile.workload import Work, Workload
+from workers.explain.tools import complaint_in
 from workers.model.errors import JobError
 
-QUOTED_BYTES = 4000
+# perf spends most of its start on the kernel's symbols, which no profile shows, unless it may not read them.
+WITHOUT_KERNEL_SYMBOLS = ("setpriv", "--bounding-set=-syslog")
+
+# Has the workload work for so many seconds under the profiler, and then tells the profiler to end.
+# Its output is whole once its context has been left.
+Watch = Callable[[float], Work]
 
 
 class ProfilerFailedError(JobError):
@@ -23,14 +30,17 @@ class ProfilerFailedError(JobError):
 @contextmanager
 def attached(
     workspace: Workspace,
+    workload: Workload,
+    tool: str,
     argv: Sequence[str],
     ready: Callable[["subprocess.Popen[bytes]"], bytes],
     output: IO[bytes] | int,
     descriptors: Sequence[int] = (),
-) -> Iterator[None]:
-    """The profiler works while the body runs. `ready` waits for that, and is empty if it never starts."""
-    with tempfile.TemporaryFile(dir=workspace.scratch) as errors:
-        with subprocess.Popen(
+) -> Iterator[Watch]:
+    """Starts the profiler. `ready` waits until it is at work, and is empty if it never will be."""
+    with (
+        tempfile.TemporaryFile(dir=workspace.scratch) as errors,
+        subprocess.Popen(
             argv,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -38,34 +48,48 @@ def attached(
             pass_fds=descriptors,
             cwd=workspace.scratch,
             env={"PATH": os.environ["PATH"], "LC_ALL": "C"},
-        ) as process:
-            try:
-                if started := ready(process):
-                    yield
+        ) as process,
+    ):
+
+        def failure() -> ProfilerFailedError:
+            return ProfilerFailedError(tool, complaint_in(errors))
+
+        def watch(seconds: float) -> Work:
+            if not ready(process):
                 process.send_signal(signal.SIGINT)
                 workspace.wait_for(process)
-            finally:
-                process.kill()
-        if not started or process.returncode not in (0, -signal.SIGINT):
-            complaint = os.pread(errors.fileno(), QUOTED_BYTES, 0).decode(errors="replace")
-            raise ProfilerFailedError(argv[0].rpartition("/")[2], complaint)
+                raise failure()
+            work = workload.run(seconds)
+            process.send_signal(signal.SIGINT)
+            return work
+
+        try:
+            yield watch
+            workspace.wait_for(process)
+        finally:
+            process.kill()
+        if process.returncode not in (0, -signal.SIGINT):
+            raise failure()
 
 
 @contextmanager
 def perf_attached(
-    workspace: Workspace, arguments: Sequence[str], pid: int, output: IO[bytes]
-) -> Iterator[None]:
+    workspace: Workspace, workload: Workload, arguments: Sequence[str], output: IO[bytes]
+) -> Iterator[Watch]:
     """perf starts with its events off, and acknowledges the order to turn them on."""
     orders, give = os.pipe()
     hear, answers = os.pipe()
     with os.fdopen(orders), os.fdopen(give, "wb", 0) as giving, os.fdopen(hear, "rb", 0) as hearing:
-        answering = os.fdopen(answers, "wb")
 
         def ready(_: object) -> bytes:
-            answering.close()
             giving.write(b"enable\n")
             return hearing.read(16) or b""
 
-        argv = ["perf", *arguments, f"--pid={pid}", "--delay=-1", f"--control=fd:{orders},{answers}"]
-        with answering, attached(workspace, argv, ready, output, (orders, answers)):
-            yield
+        argv = [*(WITHOUT_KERNEL_SYMBOLS if os.geteuid() == 0 else ()), "perf", *arguments]
+        argv += [f"--pid={workload.pid}", "--delay=-1", f"--control=fd:{orders},{answers}"]
+        with (
+            os.fdopen(answers, "wb") as answering,
+            attached(workspace, workload, "perf", argv, ready, output, (orders, answers)) as watch,
+        ):
+            answering.close()
+            yield watch

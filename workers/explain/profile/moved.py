@@ -11,6 +11,10 @@ MAX_MOVED = 3
 SIGMAS = 3.5
 # Of the benchmark's time. Less is not worth a reviewer's look.
 SMALLEST_SHARE = 0.01
+# Sampling may stop once a function that it missed cannot have moved more than this much of the largest move.
+UNSEEN_SHARE = 0.25
+# The sampled calls' ratio may stray from the row's by this much of the change, or by the least.
+STRAY_SHARE, LEAST_STRAY = 0.5, 0.02
 
 
 def moved_most(base: Samples, other: Samples, row: Row) -> tuple[Moved, ...]:
@@ -33,6 +37,25 @@ def moved_most(base: Samples, other: Samples, row: Row) -> tuple[Moved, ...]:
         if abs(moved.value - moved.base) > max(error, SMALLEST_SHARE * row.base):
             found.append(moved)
     return tuple(sorted(found, key=lambda moved: -abs(moved.value - moved.base))[:MAX_MOVED])
+
+
+def resolved(base: Samples, other: Samples, row: Row, sampled_ratio: float) -> bool:
+    """Whether more samples would name no function that matters beside those that these name."""
+    assert row.base and row.value
+    # A short stretch may lack the rare slow call that made the change, or have one on one arm only.
+    change = math.log(row.value / row.base)
+    if abs(math.log(sampled_ratio) - change) > max(STRAY_SHARE * abs(change), LEAST_STRAY):
+        return False
+    before, after = base.shares(), other.shares()
+    errors = (
+        math.hypot(
+            row.base * _share_error(before.get(function, 0), base),
+            row.value * _share_error(after.get(function, 0), other),
+        )
+        for function in before | after
+    )
+    largest = max((abs(moved.value - moved.base) for moved in moved_most(base, other, row)), default=0)
+    return max(errors, default=math.inf) <= max(UNSEEN_SHARE * largest, SMALLEST_SHARE * row.base)
 
 
 def _share_error(share: float, samples: Samples) -> float:

@@ -1,14 +1,16 @@
 """What a sampler found for one benchmark on one arm."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TypeVar
 
 from workers.explain.names import LOOP
 from workers.model.explain import HotCode
 
 Stack = tuple[str, ...]
+Place = TypeVar("Place")
 
 ASLEEP = "[asleep]"
 MAX_DEPTH = 100
@@ -19,7 +21,6 @@ MAX_HOT_LINES = 400
 @dataclass
 class Samples:
     stacks: Counter[Stack] = field(default_factory=Counter)
-    hot_code: list[HotCode] = field(default_factory=list)
     # What a sample is worth, where 1 is one that owes nothing to the one before.
     independence: float = 1.0
 
@@ -57,9 +58,13 @@ def under_root(frames: Sequence[str], root: str) -> list[str]:
     return [root, *called[own:]]
 
 
+def hottest(hits: Mapping[Place, Counter[int]]) -> list[tuple[Place, Counter[int]]]:
+    return sorted(hits.items(), key=lambda each: -each[1].total())[:MAX_HOT_FUNCTIONS]
+
+
 def hot_code(function: str, lines: Sequence[tuple[int, str]]) -> HotCode:
     """Of a long function, the part around its hottest line."""
-    hottest = max(range(len(lines)), key=lambda at: lines[at][0], default=0)
-    start = max(0, min(hottest - MAX_HOT_LINES // 2, len(lines) - MAX_HOT_LINES))
+    peak = max(range(len(lines)), key=lambda at: lines[at][0], default=0)
+    start = max(0, min(peak - MAX_HOT_LINES // 2, len(lines) - MAX_HOT_LINES))
     shown = lines[start : start + MAX_HOT_LINES]
     return HotCode(function=function, lines=tuple((count, text[:300]) for count, text in shown))

@@ -3,28 +3,43 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from operator import add
 
 import psutil
 
 from workers.build.session import Command, Finished, Session
 from workers.languages.program import Function, Program
-from workers.measure.driver import Driver, Subject, patience_for
+from workers.measure.driver import Driver, Subject, Timing, patience_for
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.tools import TOOLS
 from workers.measure.suite_sides import SuiteSides
 
 # Long enough for the driver's own part of a request to vanish.
-REQUEST_NS = 50e6
+REQUEST_NS = 10e6
+# A cold first call must not pass for a whole request.
+WARM_UP_NS = 20e6
 # On a busy machine it may take this many times as long to get the work done.
 PATIENCE = 6
 
 
 @dataclass(frozen=True)
 class Work:
-    calls: int
-    # Time asleep for each unit of time on a processor. A sampler of processor time never sees it.
+    calls: int = 0
+    # How much of the time asked for it stands for.
+    seconds: float = 0
+    # Nanoseconds that the calls took, and that they spent on a processor.
+    time: float = 0
+    busy: float = 0
+    # Nanoseconds that a sampler of processor time never sees.
     asleep: float = 0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(*map(add, astuple(self), astuple(other)))
+
+    @property
+    def per_call(self) -> float:
+        return max(self.time, 1) / self.calls
 
 
 @dataclass(frozen=True)
@@ -62,30 +77,50 @@ def snippet_workload(
     subject = replace(subject, program=_ForProfiling(subject.program, env))
     with closing(Driver(subject, seed, patience_for(budget))) as driver:
         driver.await_ready()
-        calls = 1
-        while (last := driver.run(0, calls)).wall < REQUEST_NS / 2 and calls < 2**40:
-            calls = int(calls * min(10, REQUEST_NS / max(last.wall, 1)))
+        calls, last = _warm_up(driver)
+
+        def time_of(timing: Timing) -> int:
+            """Judged by the warm-up, since a profiler's pauses pass for sleep."""
+            return timing.wall - timing.waited if last.sleeps else timing.own_cpu
+
         # Counted in processor time, work leaves out waits for a core and the profiler's own pauses.
-        seconds_per_cpu_ns = max(last.wall - last.waited, 1) / max(last.cpu, 1) / 1e9
+        seconds_per_cpu_ns = max(time_of(last), 1) / max(last.cpu, 1) / 1e9
 
         def run(seconds: float) -> Work:
-            timings, worked = [], 0.0
+            work = Work()
             for _ in _for_about(PATIENCE * seconds):
-                timings.append(driver.run(0, calls))
-                worked += timings[-1].cpu * seconds_per_cpu_ns
-                if worked >= seconds:
+                timing = driver.run(0, calls)
+                work += Work(
+                    calls=calls * subject.function.operations_per_call,
+                    seconds=timing.cpu * seconds_per_cpu_ns,
+                    time=time_of(timing),
+                    busy=timing.cpu,
+                    asleep=max(0, timing.wall - timing.waited - timing.cpu) if timing.sleeps else 0,
+                )
+                if work.seconds >= seconds:
                     break
-            asleep = sum(max(0, each.wall - each.waited - each.cpu) for each in timings if each.sleeps)
-            busy = max(1, sum(each.cpu for each in timings))
-            return Work(len(timings) * calls * subject.function.operations_per_call, asleep / busy)
+            return work
 
         yield Workload(subject.program.session, driver.status("Pid"), run, subject.function.symbol)
+
+
+def _warm_up(driver: Driver) -> tuple[int, Timing]:
+    """How many calls make a request, and the timing of the last."""
+    calls, spent = 1, 0
+    while True:
+        last = driver.run(0, calls)
+        took = max(last.wall - last.waited, 1)
+        spent += took
+        if (took >= REQUEST_NS / 2 and spent >= WARM_UP_NS) or calls >= 2**40:
+            return calls, last
+        calls = max(1, int(calls * min(10, REQUEST_NS / took)))
 
 
 @contextmanager
 def suite_workload(sides: SuiteSides, arm: int) -> Iterator[Workload]:
     def run(seconds: float) -> Work:
-        return Work(len([_run_suite(sides, arm) for _ in _for_about(seconds)]))
+        walls = [_run_suite(sides, arm).exit.wall for _ in _for_about(seconds)]
+        return Work(len(walls), sum(walls) / 1e9, sum(walls))
 
     session = sides.copies[arm].session
     yield Workload(session, _launcher(session), run, None)
