@@ -1,19 +1,17 @@
 """Runs the passes that a job asks for. One that fails becomes a note, so that the table survives."""
 
 import traceback
-from collections.abc import Callable
+from importlib import import_module
 
-from workers.explain.asm.run import run_asm
 from workers.explain.context import Context
-from workers.explain.costmodel.run import run_costmodel
-from workers.explain.profile.run import run_perf
 from workers.model.errors import JobCancelledError, JobError
 
 # By the name of the option that asks for it, which is also that of its field in Results.
-PASSES: dict[str, Callable[[Context], object]] = {
-    "perf": run_perf,
-    "asm": run_asm,
-    "costmodel": run_costmodel,
+# Each module has `run_OPTION(context)`, and is imported only when needed.
+PASSES = {
+    "perf": "workers.explain.profile.run",
+    "asm": "workers.explain.asm.run",
+    "costmodel": "workers.explain.costmodel.run",
 }
 
 
@@ -22,12 +20,12 @@ def explain(context: Context) -> dict[str, object]:
     workspace = context.workspace
     summaries: dict[str, object] = {}
     failures: dict[str, JobError] = {}
-    for option, run in PASSES.items():
+    for option, module in PASSES.items():
         if not getattr(context.spec.options, option):
             continue
         try:
             with workspace.step("explain"):
-                summaries[option] = run(context)
+                summaries[option] = getattr(import_module(module), f"run_{option}")(context)
         except JobCancelledError:
             raise
         except JobError as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from workers.build.binaries import differing
+from workers.build.parallel import in_parallel
 from workers.build.project import Side
 from workers.build.session import Command
 from workers.build.untrusted_files import read_inside
@@ -38,14 +39,16 @@ def bytecode(workspace: Workspace, sides: Sequence[Side], snippet: Snippet | Non
         own = [SNIPPET_FILES["python"], str(inputs / SNIPPET_FILES["python"])]
         Path(own[1]).write_text(snippet.code, encoding="utf-8")
     reader = TypeAdapter(Code)
-    arms = []
-    for side, present in zip(sides, digests, strict=True):
+
+    def functions(arm: int) -> list[Code]:
+        side, present = sides[arm], digests[arm]
         files = [word for path in paths[:MAX_FILES] if path in present for word in (path, f"./{path}")]
         # A fixed seed keeps the order of a constant set. The checkout must not shadow the standard library.
         command = Command(["python", "-S", SCRIPT, *own, *files], {"PYTHONHASHSEED": "0", "PYTHONPATH": ""})
         with closing(side.session(workspace, read=[SCRIPT, inputs])) as session:
-            arms.append(list(map(reader.validate_json, output_lines(session, command, "Listing bytecode"))))
-    return arms
+            return list(map(reader.validate_json, output_lines(session, command, "Listing bytecode")))
+
+    return in_parallel(functions, range(len(sides)))
 
 
 def _sources(tree: Path) -> dict[str, str]:

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from workers.build.parallel import in_parallel
 from workers.explain.asm.code import Code
 from workers.explain.asm.flow import Instruction
 from workers.explain.asm.frames import frame_bytes
@@ -27,12 +28,17 @@ _INSTRUCTION = re.compile(r" {7,}([a-z]\S*) *(.*)")
 
 def jit_code(programs: Sequence[Program], cases: Sequence[Case], budget: float) -> list[list[Code]]:
     """The methods of each arm, after one case of each benchmark."""
-    arms: list[dict[str, Code]] = [{} for _ in programs]
-    for case in {case.function.symbol: case for case in cases}.values():
-        found = [program.find(case.function) for program in programs]
-        for methods, program, function in zip(arms, programs, found, strict=True):
-            if isinstance(function, Function):
-                methods.update({code.name: code for code in _final(program, function, case.index, budget)})
+    chosen = {case.function.symbol: case for case in cases}.values()
+
+    def methods(program: Program) -> dict[str, Code]:
+        return {
+            code.name: code
+            for case in chosen
+            if isinstance(function := program.find(case.function), Function)
+            for code in _final(program, function, case.index, budget)
+        }
+
+    arms = in_parallel(methods, programs)
     # Whether one of the framework's methods gets promoted in time is partly luck.
     everywhere = set.intersection(*map(set, arms))
     return [

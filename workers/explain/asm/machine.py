@@ -3,15 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from workers.build.sandbox import Access
 from workers.build.session import Command, Session
 from workers.build.untrusted_files import open_inside
-from workers.build.workspace import Workspace
 from workers.explain.asm.code import Code
 from workers.explain.asm.frames import frame_bytes
 from workers.explain.asm.normalise import Normaliser
@@ -27,15 +24,14 @@ EXECUTABLE, SHARED, X86_64, ARM64 = 2, 3, 62, 183
 _SEGMENT = re.compile(r"LOAD off +\S+ vaddr (0x[0-9a-f]+) .*\n.* memsz (0x[0-9a-f]+)")
 
 
-def machine_code(workspace: Workspace, arm: str, folder: Path, path: str, shown_as: str) -> list[Code]:
-    """The functions of `path`, a file inside `folder`."""
+def machine_code(session: Session, folder: Path, path: str, shown_as: str) -> list[Code]:
+    """The functions of `path`, a file inside `folder`, which the session can read."""
     kind, machine = _header(folder, path)
     if kind not in (EXECUTABLE, SHARED) or machine not in (X86_64, ARM64):
-        raise JobError("explain", f"{path} on {arm} is not a program or shared library for x86-64 or Arm64.")
-    with closing(workspace.session(arm, Access(read=(folder,)), folder, {})) as session:
-        return _with_cold_parts(
-            list(_functions(session, path, shown_as, machine == ARM64, kind == EXECUTABLE))
-        )
+        problem = "is not a program or shared library for x86-64 or Arm64"
+        raise JobError("explain", f"{path} on {session.name} {problem}.")
+    functions = _functions(session, folder, path, shown_as, machine == ARM64, kind == EXECUTABLE)
+    return _with_cold_parts(list(functions))
 
 
 def _header(folder: Path, path: str) -> tuple[int, int]:
@@ -49,9 +45,12 @@ def _header(folder: Path, path: str) -> tuple[int, int]:
     return int.from_bytes(header[16:18], "little"), int.from_bytes(header[18:20], "little")
 
 
-def _functions(session: Session, path: str, shown_as: str, arm64: bool, fixed: bool) -> Iterator[Code]:
+def _functions(
+    session: Session, folder: Path, path: str, shown_as: str, arm64: bool, fixed: bool
+) -> Iterator[Code]:
     def dump(*argv: str) -> Iterator[str]:
-        return output_lines(session, Command([*argv, "--demangle", f"./{path}"]), f"objdump of {path}")
+        command = Command([*argv, "--demangle", f"./{path}"], cwd=folder)
+        return output_lines(session, command, f"objdump of {path}")
 
     objdump = objdump_for(arm64)
     symbols = Symbols(dump(objdump, "--syms"))

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from workers.build.sandbox import Access
 from workers.build.workspace import Workspace
 from workers.explain.asm.diff import changed_pairs
 from workers.explain.asm.machine import machine_code
@@ -62,7 +63,8 @@ def read(tmp_path):
             (folder / "a.c").write_text(source)
             subprocess.run([compiler, *flags, "a.c", "-o", "a"], cwd=folder, check=True)
             compile_and_read.folder = folder
-            return {code.name: code for code in machine_code(workspace, "PR", folder, "a", "")}
+            session = workspace.session("PR", Access(read=(folder,)), None, {})
+            return {code.name: code for code in machine_code(session, folder, "a", "")}
 
         yield compile_and_read
 
