@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from types import FrameType
@@ -14,6 +13,7 @@ import uvicorn
 from starlette.concurrency import run_in_threadpool
 
 from app.bot.context import Bot
+from app.children import BENCHBOT, interrupt
 from app.server import create_app
 from app.settings import without_server_settings
 from app.store.tokens import issue_token
@@ -35,8 +35,7 @@ class LocalRunner:
             "BENCHBOT_DATA_DIR": str(bot.settings.data_dir),
             "BENCHBOT_BROKER_URL": bot.settings.broker_url or "",
         }
-        # With -P, a package called `app` in the current folder does not stand in for this one.
-        self._command = [sys.executable, "-P", "-m", "app.cli.main", "runner", *arguments]
+        self._command = [*BENCHBOT, "runner", *arguments]
         self._process = self._start()
 
     def keep_alive(self) -> bool:
@@ -56,14 +55,9 @@ class LocalRunner:
 
     def stop(self) -> None:
         """An interrupt makes the runner give its job back to the queue."""
-        self._process.send_signal(signal.SIGINT)
-        try:
-            self._process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        interrupt(self._process, STOP_SECONDS)
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(self._command, env=self._environment, stdin=subprocess.DEVNULL)
 
 

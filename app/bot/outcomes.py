@@ -11,16 +11,13 @@ from sqlalchemy.exc import OperationalError
 
 from app.bot.checks import count_regressions
 from app.bot.context import Bot
-from app.bot.grammar.reproduce import reproduce_command
+from app.bot.grammar.reproduce import REPRODUCE_FILE, reproduce_command
 from app.bot.reproduction import contradictions, experiment_key
 from app.store.archives import BadArtifactError, add_files, check_archive, read_results, unpacked
 from app.store.tables import Job, JobState
 from templates.replies import REPORTS_LIMIT, say
 from templates.report import PAGE_DATA, render_headline, render_report, write_reports
 from workers.model.results import Failure, Results
-from workers.model.spec import JobSpec
-
-REPRODUCE_FILE = "reproduce.sh"
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +52,7 @@ def complete_upload(bot: Bot, job_id: int, upload: Path) -> Summary:
 def _complete(bot: Bot, job_id: int, upload: Path) -> Summary:
     with bot.database.read() as session:
         job = session.get_one(Job, job_id)
-        spec = JobSpec.model_validate_json(job.run.spec or "")
+        spec = job.run.job_spec
         limit = REPORTS_LIMIT // len(job.run.jobs)
     check_archive(upload, bot.settings.max_artifact_bytes)
     results = read_results(upload)

@@ -8,14 +8,13 @@ from app.bot.queueing import jobs_ahead
 from app.store.tables import Job, Request, Run
 from templates.replies import JobView, RunView, render_reply, say
 from workers.model.results import LOG_FILE
-from workers.model.spec import JobSpec
 
 MAX_EARLIER_RUNS = 10
 
 
 def reply_body(bot: Bot, session: Session, request: Request) -> str:
     *before, latest = request.runs
-    earlier = [run for run in reversed(before) if any(job.state in ("done", "failed") for job in run.jobs)]
+    earlier = [run for run in reversed(before) if any(job.reported for job in run.jobs)]
     views = [_run_view(bot, session, run) for run in (latest, *earlier[:MAX_EARLIER_RUNS])]
     body = render_reply(bot.settings.name, views[0], views[1:], len(earlier))
     if not bot.settings.public_url and any(job.log_url for view in views for job in view.jobs):
@@ -32,7 +31,7 @@ def _run_view(bot: Bot, session: Session, run: Run) -> RunView:
     return RunView(
         line=run.line,
         text=run.text,
-        arms=JobSpec.model_validate_json(run.spec).arms if run.spec else (),
+        arms=run.job_spec.arms if run.spec else (),
         jobs=[_job_view(bot, session, job) for job in run.jobs],
         cancelled=run.cancelled,
         moved=[(pull.number, pull.sha) for pull in run.pulls if pull.moved],
@@ -41,8 +40,7 @@ def _run_view(bot: Bot, session: Session, run: Run) -> RunView:
 
 def _job_view(bot: Bot, session: Session, job: Job) -> JobView:
     artifacts = bot.artifacts
-    ended = job.state in ("done", "failed")
-    has_zip = ended and artifacts.zip_path(job.link).exists()
+    has_zip = job.reported and artifacts.zip_path(job.link).exists()
     has_log = has_zip or artifacts.live_log_path(job.link).exists()
     return JobView(
         target=job.target,
@@ -51,8 +49,8 @@ def _job_view(bot: Bot, session: Session, job: Job) -> JobView:
         ahead=jobs_ahead(session, job) if job.state == "queued" else 0,
         attempts=job.attempts,
         step=job.step,
-        headline=job.headline if ended else "",
-        report=job.report if ended else "",
+        headline=job.headline if job.reported else "",
+        report=job.report if job.reported else "",
         zip_url=artifacts.zip_url(job.link) if has_zip else None,
         log_url=artifacts.file_url(job.link, LOG_FILE) if has_log else None,
         page_url=artifacts.page_url(job.link),

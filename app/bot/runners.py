@@ -17,7 +17,6 @@ from app.store.archives import BadArtifactError
 from app.store.tables import Job, Pool, RunnerToken
 from workers.model.protocol import Claim, Claimant, Finish, Heartbeat, Hello, Orders, Welcome
 from workers.model.queues import queue_name
-from workers.model.spec import JobSpec
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def grant_claim(bot: Bot, job_id: int, runner: str, claimant: Claimant) -> Claim
         job = session.get(Job, job_id)
         if job is None or not jobs.is_claimable(job, runner, claimant.pool, claimant.lease):
             raise jobs.NotYoursError
-        spec, private = JobSpec.model_validate_json(job.run.spec or ""), job.run.private
+        spec, private = job.run.job_spec, job.run.private
     # Before the claim, so that the job stays queued if the forge is unavailable.
     token = _git_token(bot, spec.repo) if private else None
     with bot.database.write() as session:

@@ -1,19 +1,16 @@
 """The real `benchbot serve` and `benchbot runner`, as child processes."""
 
 import os
-import signal
 import subprocess
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from app.children import BENCHBOT, interrupt
 from app.demo.forge import wait_until
 from app.demo.loopback import free_port
 
-# With -P, a package called `app` in the current folder does not stand in for this one.
-BENCHBOT = (sys.executable, "-P", "-m", "app.cli.main")
 START_SECONDS = 120
 STOP_SECONDS = 20
 
@@ -25,7 +22,7 @@ class FleetError(Exception):
 @dataclass(frozen=True)
 class Member:
     name: str
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
     log_file: Path
 
     @property
@@ -44,12 +41,7 @@ class Member:
         wait_until(logged, START_SECONDS, f"the {self.name} to log {text!r}")
 
     def stop(self) -> None:
-        self.process.send_signal(signal.SIGINT)
-        try:
-            self.process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+        interrupt(self.process, STOP_SECONDS)
 
 
 class Fleet:

@@ -28,16 +28,34 @@ class _Clients(threading.local):
         self.by_repo: dict[str, Requester] = {}
 
 
+def credentials(settings: ServerSettings) -> Auth.Token | Auth.AppAuth:
+    if settings.app_id and settings.private_key_file:
+        return Auth.AppAuth(settings.app_id, settings.private_key_file.read_text())
+    if settings.github_token:
+        return Auth.Token(settings.github_token.get_secret_value())
+    raise ValueError("There is neither a token nor an App.")
+
+
+def connect(api_url: str, auth: Auth.Auth | None) -> Requester:
+    # PyGithub's own retries would post a comment twice, and its pauses would delay every reply.
+    return Github(
+        auth=auth,
+        base_url=api_url,
+        api_version=API_VERSION,
+        retry=None,
+        seconds_between_requests=None,
+        seconds_between_writes=None,
+    ).requester
+
+
+def message_of(error: GithubException) -> str:
+    return str(error.data.get("message", ""))[:200] if isinstance(error.data, dict) else ""
+
+
 class Api:
     def __init__(self, settings: ServerSettings) -> None:
         self._url = settings.github_api_url
-        self._auth: Auth.Token | Auth.AppAuth
-        if settings.app_id and settings.private_key_file:
-            self._auth = Auth.AppAuth(settings.app_id, settings.private_key_file.read_text())
-        elif settings.github_token:
-            self._auth = Auth.Token(settings.github_token.get_secret_value())
-        else:
-            raise ValueError("There is neither a token nor an App.")
+        self._auth = credentials(settings)
         self._clients = _Clients()
         self._limited_until = 0.0
         self._remembered: dict[tuple[str, str], tuple[dict[str, Any], Answer]] = {}
@@ -91,7 +109,9 @@ class Api:
         scope = {"repositories": [repo.partition("/")[2]], "permissions": {"contents": "read"}}
         with self._translated():
             path = f"/app/installations/{self._installation(repo)}/access_tokens"
-            return str(self._connect(self._auth).requestJsonAndCheck("POST", path, input=scope)[1]["token"])
+            return str(
+                connect(self._url, self._auth).requestJsonAndCheck("POST", path, input=scope)[1]["token"]
+            )
 
     def _call(
         self,
@@ -111,25 +131,19 @@ class Api:
         clients = self._clients.by_repo
         if repo not in clients or _is_uninstalled(clients[repo]):
             auth = self._auth
-            clients[repo] = self._connect(
-                auth if isinstance(auth, Auth.Token) else auth.get_installation_auth(self._installation(repo))
+            clients[repo] = connect(
+                self._url,
+                auth
+                if isinstance(auth, Auth.Token)
+                else auth.get_installation_auth(self._installation(repo)),
             )
         return clients[repo]
 
     def _installation(self, repo: str) -> int:
-        _, installation = self._connect(self._auth).requestJsonAndCheck("GET", f"/repos/{repo}/installation")
+        _, installation = connect(self._url, self._auth).requestJsonAndCheck(
+            "GET", f"/repos/{repo}/installation"
+        )
         return int(installation["id"])
-
-    def _connect(self, auth: Auth.Auth) -> Requester:
-        # PyGithub's own retries would post a comment twice, and its pauses would delay every reply.
-        return Github(
-            auth=auth,
-            base_url=self._url,
-            api_version=API_VERSION,
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-        ).requester
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -146,9 +160,9 @@ class Api:
             if error.status == 401:
                 # The next call gets a new installation token.
                 self._clients.by_repo.clear()
-            message = str(error.data.get("message", "")) if isinstance(error.data, dict) else ""
+            message = message_of(error)
             if error.status == 401 or error.status >= 500:
-                raise ForgeUnavailableError(f"The forge answered {error.status} {message[:200]}") from error
+                raise ForgeUnavailableError(f"The forge answered {error.status} {message}") from error
             raise ForgeRefusedError(error.status, message) from error
 
 

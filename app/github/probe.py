@@ -2,25 +2,23 @@
 
 from typing import Any
 
-from github import Auth, Github, GithubException
+from github import Auth, GithubException
 from jwt import PyJWTError
 
-from app.github.api import API_VERSION
+from app.github.api import connect, credentials, message_of
 from app.github.errors import ForgeRefusedError, ForgeUnavailableError
 from app.settings import ServerSettings
 
 
 def ask(api_url: str, auth: Auth.Auth | None, verb: str, path: str) -> Any:
-    client = Github(auth=auth, base_url=api_url, api_version=API_VERSION, retry=None)
     try:
-        answer = client.requester.requestJsonAndCheck(verb, path)[1]
+        answer = connect(api_url, auth).requestJsonAndCheck(verb, path)[1]
     except OSError as error:
         raise ForgeUnavailableError(f"{api_url} did not answer ({type(error).__name__}).") from error
     except PyJWTError as error:
         raise ForgeRefusedError(401, "The private key cannot be read") from error
     except GithubException as error:
-        message = error.data.get("message", "") if isinstance(error.data, dict) else ""
-        raise ForgeRefusedError(error.status, str(message)[:200]) from error
+        raise ForgeRefusedError(error.status, message_of(error)) from error
     # PyGithub puts an answer that is not JSON under this key.
     if not isinstance(answer, dict) or answer.keys() == {"data"}:
         raise ForgeUnavailableError(f"{api_url} does not answer as an API does.")
@@ -32,12 +30,7 @@ class Probe:
 
     def __init__(self, settings: ServerSettings) -> None:
         self._url = settings.github_api_url
-        self._auth: Auth.Auth
-        if settings.app_id and settings.private_key_file:
-            self._auth = Auth.AppAuth(settings.app_id, settings.private_key_file.read_text())
-        else:
-            assert settings.github_token
-            self._auth = Auth.Token(settings.github_token.get_secret_value())
+        self._auth = credentials(settings)
 
     def identity(self) -> str:
         if isinstance(self._auth, Auth.AppAuth):

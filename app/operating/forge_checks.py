@@ -12,13 +12,14 @@ CHECK_URL = "Check BENCHBOT_GITHUB_API_URL: https://HOST/api/v3 for Enterprise S
 
 
 def check_forge(settings: ServerSettings) -> Iterator[Finding]:
-    problems = settings.problems()
-    for problem in problems:
-        if "WEBHOOK_SECRET" in problem:
-            yield Finding("warn", "Settings", "With no webhook secret, only `serve --poll` starts.", problem)
-        else:
+    # `serve --poll` starts in spite of the others.
+    fatal = settings.model_copy(update={"poll": True}).problems()
+    for problem in settings.problems():
+        if problem in fatal:
             yield Finding("FAIL", "Settings", "The server will not start.", problem)
-    if any("WEBHOOK_SECRET" not in problem for problem in problems):
+        else:
+            yield Finding("warn", "Settings", "With no webhook secret, only `serve --poll` starts.", problem)
+    if fatal:
         return
     probe = Probe(settings)
     try:

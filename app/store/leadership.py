@@ -3,14 +3,15 @@
 The lead is a lock that ends with its holder's process, so another server takes over at once.
 """
 
-import fcntl
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from app.store.database import COMMITS_CHANNEL, WRITER_LOCK, Database
+from workers.build.locks import try_lock
 
 LEADER_LOCK = WRITER_LOCK + 1
 LISTEN_SECONDS = 1
@@ -26,13 +27,8 @@ def try_to_lead(database: Database) -> AbstractContextManager[Hold | None]:
 
 @contextmanager
 def _lock_file(database: Database) -> Iterator[Hold | None]:
-    with open(f"{database.engine.url.database}-leader", "a") as file:  # noqa: PTH123
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            yield None
-        else:
-            yield threading.Event.wait
+    with try_lock(Path(f"{database.engine.url.database}-leader")) as held:
+        yield threading.Event.wait if held else None
 
 
 @contextmanager

@@ -59,14 +59,13 @@ def dashboard_routes(bot: Bot) -> APIRouter:
             entry = _entry(
                 job, True, _places(active).get(job.id, 0), estimate_waits(session, active).get(job.id)
             )
-            ended = job.state in ("done", "failed")
-        files = bot.artifacts.list_files(link) if ended else []
+        files = bot.artifacts.list_files(link) if job.reported else []
         return _page(
             bot,
             "job",
             refresh=2 if job.state in ACTIVE else None,
             job=entry,
-            report=job.report if ended else "",
+            report=job.report if job.reported else "",
             purged=job.purged,
             files=files[:MAX_FILES],
             more=max(0, len(files) - MAX_FILES),
@@ -115,7 +114,7 @@ def _entry(job: Job, shown: bool, place: int = 0, wait: float | None = None) -> 
         ),
         runner=job.runner or "",
         step=f"{job.step}: {job.detail}" if job.detail else job.step,
-        headline=job.headline if job.state in ("done", "failed") else "",
+        headline=job.headline if job.reported else "",
         age=time.time() - (job.finished_at or job.queued_at),
     )
 

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from app.demo.fleet import BENCHBOT
+from app.children import BENCHBOT
 from app.demo.forge import Forge
 from app.demo.loopback import free_port
 from app.settings import ServerSettings

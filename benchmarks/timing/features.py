@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from app.demo.fleet import BENCHBOT
+from app.children import BENCHBOT
 from benchmarks.timing import inputs
 from benchmarks.timing.inputs import Input
 from benchmarks.timing.rig import Timing, open_rig

@@ -12,7 +12,8 @@ from functools import cached_property
 from pathlib import Path
 
 from app.bot.grammar.reproduce import REPRODUCE_FILE
-from app.demo.fleet import BENCHBOT, Fleet
+from app.children import BENCHBOT
+from app.demo.fleet import Fleet
 from app.demo.forge import Comment, Forge
 from app.demo.replies import is_final, results_at, zip_links
 from benchmarks.timing.inputs import Input

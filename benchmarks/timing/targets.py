@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from app.demo.fleet import BENCHBOT, Fleet
+from app.children import BENCHBOT
+from app.demo.fleet import Fleet
 from app.demo.forge import Forge
 from app.demo.replies import download
 from benchmarks.timing import inputs

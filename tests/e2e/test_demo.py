@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from app.demo.fleet import BENCHBOT
+from app.children import BENCHBOT
 
 SNIPPET = (
     "@benchbot\n```python\nfrom wordlist import unique\ndef bench_{}():\n    return unique(range(300))\n```"

@@ -1,19 +1,17 @@
 """`benchbot runner` as a process, with the real server, when things go wrong."""
 
 import os
-import re
 import socket
 import subprocess
-from pathlib import Path
 
 import psutil
 import pytest
 
+from app.children import BENCHBOT
 from app.demo import example
-from app.demo.fleet import BENCHBOT, Fleet
+from app.demo.fleet import Fleet
 from app.demo.forge import Forge, wait_until
 from app.demo.replies import is_final, results_at, zip_links
-from app.settings import RunnerSettings, ServerSettings
 
 # The build takes as long as the test wants: it ends when its `sleep` is killed.
 CONFIG = 'build = "sleep 987 || true"\n'
@@ -119,9 +117,3 @@ def test_it_says_why_it_will_not_start(tmp_path, options, settings, cause):
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1
     assert cause in done.stderr
-
-
-def test_the_manual_lists_every_setting():
-    tables = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    listed = set(re.findall(r"`([A-Z_]+)`(?=.*\|.*\|.*\|)", tables))
-    assert listed == {name.upper() for name in ServerSettings.model_fields | RunnerSettings.model_fields}

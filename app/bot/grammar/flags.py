@@ -46,8 +46,7 @@ class Word(NamedTuple):
 
 def read_flags(words: Sequence[Word], prefix: str) -> Command:
     """`prefix` starts the corrected line."""
-    reader = _Reader(words)
-    return reader.command(prefix)
+    return _Reader(words).command(prefix)
 
 
 class _Reader:

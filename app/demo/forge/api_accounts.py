@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi import APIRouter, Body, Depends, Request
 from starlette.exceptions import HTTPException
 
 from app.demo.forge.auth import APP_ID, APP_PERMISSIONS, APP_SLUG, verify_app
-from app.demo.forge.hooks import Delivery
 from app.demo.forge.payloads import Json, account_id, timestamp
-from app.demo.forge.state import Shared, found, paginate
+from app.demo.forge.state import Shared, found
 
 
 def _require_app(request: Request) -> None:
@@ -58,29 +57,4 @@ def create_token(state: Shared, installation: int, wanted: Annotated[Json | None
         "expires_at": timestamp(caller.expires_at),
         "permissions": caller.permissions,
         "repository_selection": "selected" if keys else "all",
-    }
-
-
-@app_routes.get("/app/hook/deliveries")
-def list_deliveries(request: Request, state: Shared) -> Response:
-    return paginate(request, list(enumerate(state.hooks.deliveries, 1))[::-1], _describe)
-
-
-@app_routes.post("/app/hook/deliveries/{number}/attempts", status_code=202)
-def redeliver(state: Shared, number: int) -> Json:
-    state.hooks.redeliver(found(dict(enumerate(state.hooks.deliveries, 1)).get(number)))
-    return {}
-
-
-def _describe(numbered: tuple[int, Delivery]) -> Json:
-    number, delivery = numbered
-    return {
-        "id": number,
-        "guid": delivery.guid,
-        "event": delivery.event,
-        "action": delivery.payload["action"],
-        "redelivery": delivery.redelivery,
-        "delivered_at": timestamp(delivery.sent_at),
-        "status": "OK" if 200 <= delivery.status < 300 else "failed",
-        "status_code": delivery.status,
     }

@@ -62,11 +62,6 @@ def list_reviews(call: Call, number: int) -> Response:
     return _list(call, call.pull(number).comments, "pull_request_review")
 
 
-@routes.get("/pulls/{number:int}/reviews/{comment_id}")
-def get_review(call: Call, comment_id: int) -> Json:
-    return call.payloads.comment(_find(call, "pull_request_review", comment_id))
-
-
 @routes.get("/{collection}/comments/{comment_id}")
 def get_comment(call: Call, collection: Collection, comment_id: int) -> Json:
     return call.payloads.comment(_find(call, KINDS[collection], comment_id))

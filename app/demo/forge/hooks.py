@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import json
 import secrets
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -22,8 +21,6 @@ class Delivery:
     event: str
     payload: Json
     guid: str = field(default_factory=lambda: str(uuid.uuid4()))
-    redelivery: bool = False
-    sent_at: float = field(default_factory=time.time)
     # 0 when nothing answered.
     status: int = 0
 
@@ -45,7 +42,7 @@ class Hooks:
         return delivery
 
     def redeliver(self, delivery: Delivery) -> Delivery:
-        return self.send(replace(delivery, redelivery=True, sent_at=time.time(), status=0))
+        return self.send(replace(delivery, status=0))
 
     def flush(self) -> None:
         """Returns once every delivery so far has been answered or has failed."""

@@ -70,7 +70,7 @@ class Forge:
 
     def _application(self) -> FastAPI:
         application = FastAPI(openapi_url=None, exception_handlers={HTTPException: _explain})
-        application.state.forge = State(self.repos, self.credentials, self.hooks, self.payloads)
+        application.state.forge = State(self.repos, self.credentials, self.payloads)
         application.middleware("http")(self.faults.intercept)
         for routes in (
             api_accounts.user_routes,

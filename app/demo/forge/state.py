@@ -10,7 +10,6 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from app.demo.forge.auth import Caller, Credentials
-from app.demo.forge.hooks import Hooks
 from app.demo.forge.payloads import Json, Payloads
 from app.demo.forge.repos import Pull, Repo
 from app.demo.forge.threads import Thread
@@ -22,7 +21,6 @@ T = TypeVar("T")
 class State:
     repos: list[Repo]
     credentials: Credentials
-    hooks: Hooks
     payloads: Payloads
 
     def repo(self, name: str) -> Repo:

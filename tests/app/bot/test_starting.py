@@ -3,7 +3,7 @@ import shlex
 import pytest
 from pydantic import ValidationError
 
-from app.demo.fleet import BENCHBOT
+from app.children import BENCHBOT
 from app.demo.forge import wait_until
 from app.settings import ServerSettings
 from app.store.tokens import issue_token

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from app.operating.site_settings import SiteSettings
-from app.settings import CommonSettings
+from app.settings import RunnerSettings, ServerSettings
 from tests.app.cli.command_line import ROOT, run
 
 
@@ -28,7 +28,7 @@ def test_a_runner_refuses_what_it_cannot_keep_to(tmp_path, flags, variables, cau
     assert cause in run("runner", "--no-sandbox", *flags, cwd=tmp_path, **variables).stderr
 
 
-def test_the_manual_lists_each():
-    listed = re.findall(r"^\| `([A-Z_]+)`", (ROOT / "docs/security.md").read_text(), re.MULTILINE)
-    own = SiteSettings.model_fields.keys() - CommonSettings.model_fields.keys()
-    assert set(listed) == {name.upper() for name in own}
+def test_the_manual_lists_every_setting():
+    listed = re.findall(r"`([A-Z_]+)`(?=.*\|.*\|.*\|)", (ROOT / "docs/settings.md").read_text())
+    fields = ServerSettings.model_fields | RunnerSettings.model_fields | SiteSettings.model_fields
+    assert set(listed) == {name.upper() for name in fields}
