@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from workers.build.project import Side
 from workers.explain.context import Context
 from workers.explain.costmodel.arithmetic import integer_cells
-from workers.explain.costmodel.batches import read_cells
+from workers.explain.costmodel.arms import identity_of, own_bin, start_tools
 from workers.explain.costmodel.configurations import CONFIGURATIONS, Configuration
 from workers.explain.costmodel.ir import Cell, Type, module
+from workers.explain.costmodel.readings import cached_readings
 from workers.explain.costmodel.summary import count_cells, worst_cells
-from workers.explain.costmodel.tools import Tools
 from workers.measure.selection import matches
 from workers.model.costmodel import CellData, CostModelSummary, Matrix, Reading, data_file
 from workers.model.errors import JobError
@@ -18,20 +17,31 @@ from workers.model.errors import JobError
 def run_costmodel(context: Context) -> CostModelSummary:
     workspace, arms = context.workspace, [side.arm.name for side in context.sides]
     chosen = _choose_cells(context)
-    tools = [_tools(context, side) for side in context.sides]
-    versions = tuple(each.version() for each in tools)
-    same_tools = len(arms) > 1 and not any(_has_own_tools(context, side) for side in context.sides)
+    identities = [identity_of(context, side) for side in context.sides]
+    # The first arm with some tools stands for all that have the same.
+    tools = {
+        identity: start_tools(context, context.sides[identities.index(identity)])
+        for identity in dict.fromkeys(identities)
+    }
+    versions = {identity: each.version() for identity, each in tools.items()}
+    same_tools = len(arms) > 1 and not any(own_bin(context, side) for side in context.sides)
+
+    def read(configuration: Configuration, cells: Sequence[Cell]) -> list[list[Reading]]:
+        found = {
+            identity: cached_readings(workspace, each, identity, configuration, cells)
+            for identity, each in tools.items()
+        }
+        return [found[identity] for identity in identities]
+
     matrices, skipped, reason = [], [], ""
     for configuration, cells in chosen.items():
-        if problem := _problem(tools, arms, configuration):
+        if problem := _problem(arms, read(configuration, [next(integer_cells(Type("i32")))])):
             workspace.log.write(f"{configuration.name}: {problem}")
             skipped.append(configuration.name)
             reason = problem
             continue
-        readings = []
-        for arm, each in zip(arms, tools, strict=True):
-            workspace.report(f"cost model, {len(cells):,} cells for {configuration.name} on {arm}")
-            readings.append(read_cells(each, configuration, cells))
+        workspace.report(f"cost model, {len(cells):,} cells for {configuration.name}")
+        readings = read(configuration, cells)
         data = tuple(map(_cell_data, cells, zip(*readings, strict=True)))
         matrices.append(Matrix(configuration=configuration.name, cells=data))
         file = workspace.out / data_file(configuration.name)
@@ -40,7 +50,7 @@ def run_costmodel(context: Context) -> CostModelSummary:
     if not matrices:
         raise JobError("explain", f"No configuration of the cost model can be compiled: {reason}.")
     return CostModelSummary(
-        versions=versions,
+        versions=tuple(versions[identity] for identity in identities),
         same_tools=same_tools,
         counts=tuple(counts for matrix in matrices for counts in count_cells(matrix, arms)),
         worst=tuple(worst_cells(matrices, arms)),
@@ -70,24 +80,11 @@ def _path(configuration: Configuration, cell: Cell) -> str:
     return "/".join([configuration.name, cell.group, cell.instruction, cell.variant, cell.type.mangled])
 
 
-def _has_own_tools(context: Context, side: Side) -> bool:
-    return bool(context.config.costmodel.bin and side.recipe.sha)
-
-
-def _tools(context: Context, side: Side) -> Tools:
-    folder = context.workspace.folder("costmodel")
-    session = side.session(context.workspace, write=[folder])
-    session.env = {**session.env, **side.arm.env}
-    own = side.tree / (context.config.costmodel.bin or "") if _has_own_tools(context, side) else None
-    return Tools(session, folder, own)
-
-
-def _problem(tools: Sequence[Tools], arms: Sequence[str], configuration: Configuration) -> str | None:
+def _problem(arms: Sequence[str], simplest: Sequence[Sequence[Reading]]) -> str | None:
     """Why the simplest cell fails, as it does where LLVM was built without the target."""
-    simplest = next(integer_cells(Type("i32")))
-    for arm, each in zip(arms, tools, strict=True):
-        if reason := read_cells(each, configuration, [simplest])[0].unsupported:
-            return f"on {arm}, {reason}"
+    for arm, (reading,) in zip(arms, simplest, strict=True):
+        if reading.unsupported:
+            return f"on {arm}, {reading.unsupported}"
     return None
 
 

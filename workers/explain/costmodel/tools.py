@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from workers.build.session import Command, Session
 from workers.build.untrusted_files import read_text_inside
 from workers.model.errors import JobError
 
+TOOLS = ("opt", "llc")
 # Crashes are expected by the hundred, so the status is printed rather than returned and logged.
 SCRIPT = 'timeout -s KILL "$@"; echo "\n$?"'
 # Symbolising a crash's stack takes far longer than compiling a batch.
@@ -33,9 +35,11 @@ class Tools:
         self._folder = folder
         self._bin = bin_folder or Path()
         self._numbers = itertools.count()
+        # Runs that were ended from outside, for their time or memory.
+        self.kills = 0
 
     def version(self) -> str:
-        for tool in ("opt", "llc"):
+        for tool in TOOLS:
             finished = self._session.run(Command([self._bin / tool, "--version"]), quiet=True)
             if not finished.ok:
                 advice = (
@@ -57,6 +61,8 @@ class Tools:
         argv = ["/bin/sh", "-c", SCRIPT, "sh", patience, str(self._bin / tool), *flags, str(source), *output]
         printed = self._session.run(Command(argv, ENV), quiet=True).output
         messages, _, status = printed.rstrip().rpartition("\n")
+        if status == str(128 + signal.SIGKILL):
+            self.kills += 1
         outcome = Outcome(status == "0", messages, read_text_inside(self._folder, asm))
         source.unlink(missing_ok=True)
         asm.unlink(missing_ok=True)
