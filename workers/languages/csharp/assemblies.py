@@ -1,7 +1,9 @@
 """Compiles the driver and the snippet, and lays them out with the project's libraries, ready to run."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,25 +26,37 @@ class Application:
     binaries: Sequence[Path]
     # The compiler's errors for each method that was left out, by its number.
     uncompiled: Sequence[str]
+    # Of all the assemblies.
+    digest: str
 
 
 def build_application(compiler: Compiler, code: str) -> Application:
-    files = sorted(SUPPORT.glob("*/*.cs"))
-    sources = {str(file.relative_to(SUPPORT)): file.read_text(encoding="utf-8") for file in files}
-    built = compiler.compile("The driver", DRIVER, sources, {}, ["-target:exe"])
-    driver = {f"{DRIVER}.dll": read_assembly(built, f"{DRIVER}.dll")}
-    libraries = build_libraries(compiler)
+    # One arm compiles the driver for all, and the others would wait for it.
+    with ThreadPoolExecutor(1) as meanwhile:
+        building = meanwhile.submit(build_libraries, compiler)
+        driver = _compile_driver(compiler)
+        libraries = building.result()
     snippet, uncompiled = _compile_snippet(compiler, Source(code), libraries.to_compile | driver)
     binaries = {**libraries.to_run, f"{SNIPPET}.dll": read_assembly(snippet, f"{SNIPPET}.dll")}
 
     folder = compiler.workspace.folder("csharp")
+    digest = hashlib.sha256()
     for name, content in (binaries | driver).items():
+        digest.update(content)
         (folder / name).write_bytes(content)
     framework = {"name": "Microsoft.NETCore.App", "version": f"{compiler.runtime.major}.0.0"}
     settings = json.dumps({"runtimeOptions": {"framework": framework}})
     (folder / f"{DRIVER}.runtimeconfig.json").write_text(settings)
     hand_over(folder)
-    return Application(folder / f"{DRIVER}.dll", [folder / name for name in binaries], uncompiled)
+    files = [folder / name for name in binaries]
+    return Application(folder / f"{DRIVER}.dll", files, uncompiled, digest.hexdigest())
+
+
+def _compile_driver(compiler: Compiler) -> dict[str, bytes]:
+    files = sorted(SUPPORT.glob("*/*.cs"))
+    sources = {str(file.relative_to(SUPPORT)): file.read_text(encoding="utf-8") for file in files}
+    built = compiler.compile("The driver", DRIVER, sources, {}, ["-target:exe"])
+    return {f"{DRIVER}.dll": read_assembly(built, f"{DRIVER}.dll")}
 
 
 def _compile_snippet(

@@ -4,6 +4,7 @@ import os
 import random
 import re
 from ctypes.util import find_library
+from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -37,6 +38,10 @@ RUNTIME_ENV = {
     "DOTNET_LTTNG": "0",
 }
 DISASSEMBLY = "DOTNET_JitDisasm"
+LISTING = "listing.json"
+# Code may give other values on another day, so a listing that runs it is not kept.
+COMPUTED_VALUES = re.compile(r"(Params|Arguments)Source")
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 CLEANUP_FAILED = 3
 PAGE_BYTES = 4096
 DRIVER_FRAME = re.compile(
@@ -65,7 +70,7 @@ class CSharpProgram(Program):
         self._env = RUNTIME_ENV | self._globalization() | side.arm.env
         self._timed: dict[tuple[str, int], Function] = {}
 
-        listing = self._list()
+        listing = self._list() if COMPUTED_VALUES.search(spec.snippet.code) else self._list_once()
         self.toolchain = listing.toolchain
         self.functions = functions_of(listing.methods, self._application.uncompiled)
         self._methods = {each.symbol: it for each, it in zip(self.functions, listing.methods, strict=True)}
@@ -123,8 +128,20 @@ class CSharpProgram(Program):
     def _bounded(self, command: Command) -> Command:
         return Command(["timeout", "--signal=KILL", f"{self._patience:.0f}", *command.argv], command.env)
 
+    def _list_once(self) -> Listing:
+        """Listing runs the arm's own code, so the result stays in its trust scope."""
+
+        def fill(folder: Path) -> None:
+            (folder / LISTING).write_text(self._list().model_dump_json(), encoding="utf-8")
+
+        recipe = self.side.recipe
+        # The listing names the processor's vector instructions, which can change while a machine is off.
+        runs_on = [self._runtime.host, self._env, BOOT_ID.read_text()]
+        key = ["C# listing", recipe.key, recipe.sha, self._application.digest, runs_on]
+        return Listing.model_validate_json((self._workspace.cached(key, fill) / LISTING).read_bytes())
+
     def _list(self) -> Listing:
-        arm, file = self.side.arm.name, self.folder / "listing.json"
+        arm, file = self.side.arm.name, self.folder / LISTING
         listed = self.session.run(self._bounded(self._command("list", file)), quiet=True)
         try:
             listing = Listing.model_validate_json(read_text_inside(self.folder, file))
@@ -139,10 +156,15 @@ class CSharpProgram(Program):
 
     def _globalization(self) -> dict[str, str]:
         """Without ICU the runtime would abort at the first use of a culture."""
-        if find_library("icuuc"):
+        if _has_icu():
             return {}
         self._workspace.note("csharp.invariant_culture")
         return {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+
+
+@cache
+def _has_icu() -> bool:
+    return bool(find_library("icuuc"))
 
 
 def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:

@@ -92,3 +92,17 @@ def test_with_one_arm_methods_are_compared_with_their_baseline(job):
         ("Sums", {"Size": size, "Method": "Other"}, ("Method", "Usual")) for size in "12"
     ]
     assert all(row.ratio for row in results.rows)
+
+
+@pytest.mark.parametrize(("values", "kept"), [("Params(1, 2)", True), ("ParamsSource(nameof(Sizes))", False)])
+def test_a_listing_is_kept_unless_code_computes_its_values(build, values, kept):
+    code = f"""class Bench {{
+        public static int[] Sizes => [1, 2];
+        [{values}] public int Size;
+        [Benchmark] public int Twice() => 2 * Size;
+        }}"""
+    first, second = build(code), build(code)
+    assert (second.functions, second.toolchain) == (first.functions, first.toolchain)
+    assert (first.folder / "listing.json").exists()
+    assert (second.folder / "listing.json").exists() != kept
+    assert [each.name for each in build(code.replace("Twice", "Double")).functions] == ["Double"]
