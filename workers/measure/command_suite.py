@@ -5,6 +5,7 @@ from statistics import fmean
 
 from workers.build.workspace import Workspace
 from workers.measure import selection
+from workers.measure.comparison import MIN_STEADY_TURNS
 from workers.measure.rows import Findings, compared_row, lone_row, save_turns
 from workers.measure.schedule import Round, has_control, measure_attempts
 from workers.measure.stats import row_alpha
@@ -13,8 +14,8 @@ from workers.measure.suite_sides import SuiteSides
 from workers.model.results import Memory, Row
 from workers.model.spec import Options
 
-# Short commands take several turns a round, which repays a relink and lets interruptions be set aside.
-ROUND_NS = 100e6
+# Commands this short take several turns a round, so that interruptions can be set aside.
+SHORT_COMMAND_NS = 20e6
 MAX_TURNS = 12
 
 
@@ -25,7 +26,9 @@ class CommandSampler:
         self._script = sides.suite.run
         first_runs = [sides.run(arm, self._script, quiet=False).exit for arm in range(len(sides.copies))]
         sides.find_layouts()
-        self._turns = min(MAX_TURNS, max(1, int(ROUND_NS / max(run.wall for run in first_runs))))
+        slowest = max(run.wall for run in first_runs)
+        repaying = int(sides.seconds_a_layout * 1e9 / slowest / len(first_runs))
+        self._turns = min(MAX_TURNS, max(MIN_STEADY_TURNS if slowest < SHORT_COMMAND_NS else 1, repaying))
         self.peaks: list[float | None] = [None] * len(first_runs)
 
     def sample(self, index: int) -> Round:

@@ -13,6 +13,8 @@ MIN_STEADY_TURNS = 6
 MIN_STEADY_ROUNDS = 8
 # Standard errors by which the plain mean may stray from the steady ratio and still be blamed on noise.
 AGREEMENT = 2.5
+# Standard errors by which it must rule out a change of twice the threshold, for there to be none.
+EXCLUSION = 4
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Comparison:
         residuals = stats.ratio_residuals(base, values)
         gap = math.log(plain.ratio) - centre
         gap_error = stats.standard_error([a - b for a, b in zip(residuals, self.steady, strict=True)])
-        if gap_error > max(threshold / 2, abs(centre) / 10) or abs(gap) > AGREEMENT * gap_error:
+        if not _vouches(abs(gap), gap_error, abs(centre), threshold):
             return plain
         margin = max(stats.anytime_margin(self.steady, alpha), stats.RESOLUTION)
         steady = Estimate.around(math.exp(centre), margin)
@@ -62,6 +64,12 @@ class Comparison:
         plain = [math.log(value / base) for base, value in zip(self.base, self.values, strict=True)]
         ratios = self.steady if len(self.steady) == len(plain) else plain
         return abs(fmean(ratios)) + (stats.standard_error(ratios) if len(ratios) > 1 else 0)
+
+
+def _vouches(gap: float, gap_error: float, change: float, threshold: float) -> bool:
+    if change <= threshold and gap + EXCLUSION * gap_error > 2 * threshold:
+        return False
+    return gap_error <= max(threshold / 2, change / 10) and gap <= AGREEMENT * gap_error
 
 
 def _middle_of_ratios(base_turns: Sequence[float], turns: Sequence[float]) -> float:

@@ -78,7 +78,7 @@ class LiveSampler:
 
     @property
     def crowded(self) -> bool:
-        return self._turns.crowded
+        return self._turns.crowding.lasted
 
     def describe(self) -> str:
         plan = self._turns.plan

@@ -67,6 +67,10 @@ class SuiteSides:
             layouts.fixed = True
         self.layouts = layouts
 
+    @property
+    def seconds_a_layout(self) -> float:
+        return self.layouts.seconds_a_layout if self.layouts else 0
+
     def start_round(self, index: int) -> None:
         if self.layouts:
             self.layouts.apply(self._seed + index)

@@ -40,7 +40,7 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
     rule = Rule.of(options, alpha)
     run_tool = ToolRuns(workspace, sides, command).run
     rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
-    rounds.relinking = sides.layouts.seconds_a_layout if sides.layouts else 0
+    rounds.relinking = sides.seconds_a_layout
     rounds.measure(tallies, first_runs, options.attempts, end - time.monotonic())
 
     findings = Findings(controls=_typical_control(tallies))

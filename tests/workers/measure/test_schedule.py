@@ -74,6 +74,10 @@ def test_a_slow_path_that_leaves_the_typical_slice_alone_is_found(share, needed)
     assert sum(row.verdict == "slower" for row in trials(40, slow_share=share)) >= needed
 
 
+def test_two_percent_that_comes_only_from_rare_calls_is_hardly_ever_called_same():
+    assert sum(row.verdict == "same" for row in trials(200, slow_share=0.02)) <= 6
+
+
 def test_a_faster_common_path_does_not_hide_a_slow_rare_one():
     assert {row.verdict for row in trials(20, ratio=0.97, slow_share=0.08)} == {"slower"}
 

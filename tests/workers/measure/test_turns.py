@@ -119,4 +119,15 @@ def test_a_neighbour_that_takes_the_cache_is_waited_out_or_else_reported(busy_tu
     turns = Turns(planned([Process(history, 10_000), Process(history, 10_000)], kilobytes=4096), 1)
     history.clear()
     assert means(turns, [Disturbed(history, 10_000), Disturbed(history, 10_000)]) == [expected] * 2
-    assert turns.crowded == crowded
+    assert turns.crowding.lasted == crowded
+
+
+def test_timing_waits_for_a_side_whose_data_is_still_coming_back():
+    class Cold(Process):
+        def spend(self, calls):
+            return super().spend(calls) * (3 if len(self.history) < 30 else 1)
+
+    history = []
+    turns = Turns(planned([Process(history, 10_000), Process(history, 10_000)], kilobytes=4096), 1)
+    history.clear()
+    assert means(turns, [Process(history, 10_000), Cold(history, 10_000)]) == [10_000] * 2
