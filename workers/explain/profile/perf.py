@@ -13,13 +13,13 @@ from workers.explain.profile.attach import Watch, perf_attached
 from workers.explain.profile.jit_map import STUB, JitMap, Method, read_jit_map
 from workers.explain.profile.perf_script import Frame, Sample, demangled, read_recording
 from workers.explain.profile.sampler import Sampler
-from workers.explain.profile.samples import ASLEEP, Samples, hot_code, hottest, under_root
+from workers.explain.profile.samples import ASLEEP, Samples, hot_code, hottest, steady, under_root
 from workers.explain.profile.workload import Work, Workload
 from workers.model.explain import HotCode
 
-# Primes, so that they keep no step with a timer.
+# Primes, so that they keep no step with a timer. Each sample holds a copy of the stack, so only a short
+# stretch gets the top rate, and a suite, which may run for minutes, gets the lowest.
 TOP_RATE, RATE, SUITE_RATE = 9973, 1999, 997
-SHORT_SECONDS = 0.6
 RECORD = (
     *("record", "--quiet", "--output=-", "--max-size=1G", "--event=cpu-clock"),
     *("--no-buildid", "--no-buildid-cache", "--no-bpf-event"),
@@ -42,24 +42,27 @@ class NativeSampler(Sampler):
         # Samples by offset, in each method or (file, symbol).
         self._hits: dict[Method | tuple[str, str], Counter[int]] = defaultdict(Counter)
 
-    def stretch(self, seconds: float, recording: IO[bytes]) -> AbstractContextManager[Watch]:
-        rate = rate_for(seconds, suite=not self.workload.root)
+    def stretch(self, short: bool, recording: IO[bytes]) -> AbstractContextManager[Watch]:
+        rate = TOP_RATE if short else RATE if self.workload.root else SUITE_RATE
         arguments = [*RECORD, f"--call-graph={self.unwind}", f"--freq={rate}"]
         return perf_attached(self.workspace, self.workload, arguments, recording)
 
     def read(self, recording: IO[bytes], work: Work) -> None:
         session, root, jit = self.workload.session, self.workload.root, self._jit_map()
         recorded = read_recording(session, recording)
-        self._names |= demangled(session, {frame.symbol for sample in recorded for frame in sample.frames})
-        found = Samples()
-        for sample in recorded:
+        counts = Counter(recorded)
+        self._names |= demangled(session, {frame.symbol for sample in counts for frame in sample.frames})
+        found, running = Samples(), {}
+        for sample, count in counts.items():
             if stack := _place(sample, [self._name(frame, jit) for frame in sample.frames], self.workload):
-                found.add(stack, sample.count)
+                found.add(stack, count)
+                running[sample] = stack[-1]
                 for leaf in sample.frames[-1:]:
                     if method := jit.holding(leaf.address):
-                        self._hits[method][leaf.address - method.address] += sample.count
+                        self._hits[method][leaf.address - method.address] += count
                     elif leaf.symbol in self._names:
-                        self._hits[leaf.file, leaf.symbol][leaf.offset] += sample.count
+                        self._hits[leaf.file, leaf.symbol][leaf.offset] += count
+        self.steady = steady([running[sample] for sample in recorded if sample in running], work.calls)
         if root and (asleep := round(max(1, found.stacks.total()) * work.asleep / max(1, work.busy))):
             found.add([root, ASLEEP], asleep)
         self.samples.stacks += found.stacks
@@ -91,13 +94,6 @@ class DotnetSampler(NativeSampler):
 
     def _jit_map(self) -> JitMap:
         return read_jit_map(self.workload.session, self.workload.pid)
-
-
-def rate_for(seconds: float, suite: bool) -> int:
-    """Each sample holds a copy of the stack, and a suite may run for minutes."""
-    if seconds < SHORT_SECONDS:
-        return TOP_RATE
-    return SUITE_RATE if suite else RATE
 
 
 def _place(sample: Sample, frames: list[str], workload: Workload) -> list[str] | None:

@@ -2,9 +2,8 @@
 
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import IO
 
@@ -29,19 +28,20 @@ class Frame:
     file: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     program: str
     pid: int
     thread: int
     # From the root to the instruction that was running.
     frames: list[Frame]
-    # How many were exactly like it.
-    count: int
 
 
 def read_recording(session: Session, recording: IO[bytes]) -> list[Sample]:
-    return list(_parse(output_lines(session, Command.shell(SCRIPT), "perf script", recording)))
+    """In order of time. Most are repeats, which are parsed once and are the same object."""
+    lines, parse = output_lines(session, Command.shell(SCRIPT), "perf script", recording), cache(_parse)
+    # An empty line ends each sample.
+    return [sample for filled, block in groupby(lines, bool) if filled and (sample := parse(*block))]
 
 
 def demangled(session: Session, symbols: set[str]) -> dict[str, str]:
@@ -53,15 +53,12 @@ def demangled(session: Session, symbols: set[str]) -> dict[str, str]:
         return {symbol: hot_part(stable(name)) for symbol, name in zip(ordered, names, strict=False)}
 
 
-def _parse(lines: Iterable[str]) -> Iterator[Sample]:
-    """An empty line ends each sample. Most are repeats, so they are counted before they are parsed."""
-    blocks = Counter(tuple(block) for filled, block in groupby(lines, bool) if filled)
-    for (first, *rest), count in blocks.items():
-        if header := _HEADER.fullmatch(first):
-            frames = [
-                Frame(int(frame[1], 16), frame[2], int(frame[3] or "0", 16), frame[4])
-                for frame in map(_FRAME.fullmatch, reversed(rest))
-                # The unwinder ends a stack that it cannot finish with an address of all ones.
-                if frame and frame[1].strip("f")
-            ]
-            yield Sample(header[1], int(header[2]), int(header[3]), frames, count)
+def _parse(first: str, *rest: str) -> Sample | None:
+    header = _HEADER.fullmatch(first)
+    frames = [
+        Frame(int(frame[1], 16), frame[2], int(frame[3] or "0", 16), frame[4])
+        for frame in map(_FRAME.fullmatch, reversed(rest))
+        # The unwinder ends a stack that it cannot finish with an address of all ones.
+        if frame and frame[1].strip("f")
+    ]
+    return Sample(header[1], int(header[2]), int(header[3]), frames) if header else None

@@ -34,7 +34,7 @@ class PythonSampler(Sampler):
         # Samples by line, in each (file, function).
         self._hits: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
 
-    def stretch(self, seconds: float, recording: IO[bytes]) -> AbstractContextManager[Watch]:
+    def stretch(self, short: bool, recording: IO[bytes]) -> AbstractContextManager[Watch]:
         return nullcontext(partial(self._watch, recording))
 
     def read(self, recording: IO[bytes], work: Work) -> None:

@@ -122,13 +122,14 @@ def _observe(
     workspace, options, arms = context.workspace, context.spec.options, list(benchmark.workloads)
     longest = min(max(options.budget_seconds / 10, SHORTEST_SECONDS), LONGEST_SECONDS)
     with ExitStack() as held:
-        workloads = in_parallel(lambda start: held.enter_context(start()), benchmark.workloads.values())
-        samplers = [kind(workspace, workload) for workload in workloads]
-        done = sample_arms(dict(zip(arms, samplers, strict=True)), rows, longest, workspace.scratch)
+        started = in_parallel(lambda start: held.enter_context(start()), benchmark.workloads.values())
+        workloads = dict(zip(arms, started, strict=True))
+        found = sample_arms(lambda: {arm: kind(workspace, workloads[arm]) for arm in arms}, rows, longest)
+        samplers = list(found.values())
         hot_code = in_parallel(kind.hot_code, samplers)
         # Events that were asked for may be rare, or so many that they take turns on the counters.
-        sampled = [longest if options.perf_events else min(done[arm].seconds, longest) for arm in arms]
-        turns = [(workload, COUNTING_SHARE * each) for workload, each in zip(workloads, sampled, strict=True)]
+        sampled = [longest if options.perf_events else min(each.done.seconds, longest) for each in samplers]
+        turns = [(workload, COUNTING_SHARE * each) for workload, each in zip(started, sampled, strict=True)]
         counted = counters.count(workspace, turns, events)
     return {arm: _Observed(samplers[at].samples, hot_code[at], counted[at]) for at, arm in enumerate(arms)}
 

@@ -19,10 +19,13 @@ class Sampler(ABC):
         self.workspace = workspace
         self.workload = workload
         self.samples = Samples()
+        self.done = Work()
+        # Whether the last stretch gave the same shares throughout.
+        self.steady = True
 
     @abstractmethod
-    def stretch(self, seconds: float, recording: IO[bytes]) -> AbstractContextManager[Watch]:
-        """Gets ready for a stretch that will last about so long. `recording` is an empty, named file."""
+    def stretch(self, short: bool, recording: IO[bytes]) -> AbstractContextManager[Watch]:
+        """Gets ready for a stretch, at the top rate if it is short. `recording` is an empty, named file."""
 
     @abstractmethod
     def read(self, recording: IO[bytes], work: Work) -> None:

@@ -16,6 +16,8 @@ ASLEEP = "[asleep]"
 MAX_DEPTH = 100
 MAX_HOT_FUNCTIONS = 5
 MAX_HOT_LINES = 400
+# For `steady`. Chance alone gives a dispersion of 1.
+PARTS, CALLS_A_PART, FUNCTIONS_TESTED, MAX_DISPERSION = 8, 20, 10, 2.5
 
 
 @dataclass
@@ -47,6 +49,20 @@ def independence(sequence: Sequence[Hashable]) -> float:
     changes = sum(before != after for before, after in pairwise(sequence))
     expected = len(sequence) - sum(count**2 for count in Counter(sequence).values()) / max(1, len(sequence))
     return min(1.0, (changes + 1) / (expected + 1))
+
+
+def steady(sequence: Sequence[str], calls: int) -> bool:
+    """Whether the hottest functions' shares vary no more than by chance from one part to the next.
+
+    They vary more when calls keep step with the sampler's timer, which then dwells on one place at a time.
+    """
+    size = len(sequence) // PARTS
+    if not size or calls < PARTS * CALLS_A_PART:
+        return True
+    parts = [Counter(sequence[at * size : (at + 1) * size]) for at in range(PARTS)]
+    means = {name: count / PARTS for name, count in sum(parts, Counter[str]()).most_common(FUNCTIONS_TESTED)}
+    chi_square = sum((part[name] - mean) ** 2 / mean for part in parts for name, mean in means.items())
+    return chi_square <= MAX_DISPERSION * (PARTS - 1) * max(1, len(means) - 1)
 
 
 def under_root(frames: Sequence[str], root: str) -> list[str]:
