@@ -38,6 +38,8 @@ def test_from_the_queue_to_a_live_log_and_a_download(server, runner, pull, page)
     )
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    verdict = page.locator("#recent .wraps").bounding_box()
+    assert verdict["x"] + verdict["width"] <= PHONE["width"]
 
     page.get_by_role("link", name="Job 2").click()
     expect(page.locator("#log")).to_contain_text("<script>alert(1)</script>")
