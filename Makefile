@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
-demo: .venv/installed
+demo: .venv/runnable
 	$(BIN)/benchbot demo
 
 test: .venv/installed
@@ -15,7 +15,10 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml requirements.lock
+# The demo does not wait for the tools that only tests and lint need.
+.venv/installed: EXTRAS := [dev]
+.venv/runnable .venv/installed: pyproject.toml requirements.lock
+	@echo "Installing benchbot into .venv. The first time takes a minute or two."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
-	touch $@
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.$(EXTRAS)'
+	touch $(sort .venv/runnable $@)
