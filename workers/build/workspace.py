@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import select
 import subprocess
 import tempfile
 import threading
@@ -145,14 +146,18 @@ class Workspace:
 
     def wait_for(self, process: "subprocess.Popen[bytes]") -> None:
         """Wait for a trusted program outside the sandbox, ending it and its children if the job stops."""
+        if process.poll() is not None:
+            return
+        ended = os.pidfd_open(process.pid)
         try:
-            while process.poll() is None:
+            while not select.select([ended], [], [], WATCH_SECONDS)[0]:
                 self.raise_if_stopped()
-                time.sleep(0.01)
         except BaseException:
             kill_tree(process.pid)
-            process.wait()
             raise
+        finally:
+            os.close(ended)
+            process.wait()
 
     def publish(self, folder: Path, path: Path | str, name: str) -> bool:
         """Copy a file that a sandbox made into the artifacts. False if `folder` holds no such file."""

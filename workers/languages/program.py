@@ -101,6 +101,10 @@ class Program(ABC):
     @abstractmethod
     def outputs_command(self, function: Function, cases: range, seed: int) -> Command: ...
 
+    def profiling_command(self, function: Function, case: int, seed: int) -> Command:
+        """Like `timing_command`, for a process that keeps its symbols."""
+        return self.timing_command(function, case, seed)
+
     def find(self, wanted: Function) -> Function | JobError:
         """This arm's own version of a function, or why it cannot run here."""
         arm = self.side.arm.name

@@ -61,10 +61,8 @@ class _ForProfiling(Program):
         self._env = env
 
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
-        command = self._program.timing_command(function, case, seed)
-        # A shuffled binary is stripped.
-        argv = [self._program.binaries[0], *command.argv[1:]] if self._program.varies_layout else command.argv
-        return replace(command, argv=argv, env={**command.env, **self._env})
+        command = self._program.profiling_command(function, case, seed)
+        return replace(command, env={**command.env, **self._env})
 
     def outputs_command(self, function: Function, cases: range, seed: int) -> Command:
         return self._program.outputs_command(function, cases, seed)

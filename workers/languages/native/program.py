@@ -92,6 +92,9 @@ class NativeProgram(Program):
     def timing_command(self, function: Function, case: int, seed: int) -> Command:
         return self._command(self._linked(seed), "time", seed, function, case)
 
+    def profiling_command(self, function: Function, case: int, seed: int) -> Command:
+        return self._command(self.binaries[0], "time", seed, function, case)
+
     def outputs_command(self, function: Function, cases: range, seed: int) -> Command:
         return self._command(self.binaries[0], "outputs", seed, function, cases.start, cases.stop)
 
