@@ -62,6 +62,7 @@ class LiveSampler:
                 zip(indexes, self._start(rosters, [self._seed + i for i in indexes]), strict=True)
             )
         drivers = self._started.pop(index)
+        afresh = self._turns.shorten_if_erratic()
         cycles = self._cycles(index)
         with _sharing_the_machine(drivers, self._turns.plan.parallel):
             self._turns.warm_up(drivers, cycles)
@@ -72,9 +73,8 @@ class LiveSampler:
         for driver, slices in zip(drivers, times, strict=True):
             slices[:] = [call_ns / driver.subject.function.operations_per_call for call_ns in slices]
             driver.close()
-        return Round(
-            times[: len(self._subjects)], times[-1] if has_control(index) else None, bool(self._started)
-        )
+        control = times[-1] if has_control(index) else None
+        return Round(times[: len(self._subjects)], control, next_started=bool(self._started), afresh=afresh)
 
     @property
     def crowded(self) -> bool:

@@ -26,6 +26,8 @@ class Round:
     next_started: bool = False
     # False where a subject's turns ran back to back, and not between the others'.
     paired: bool = True
+    # Whether the sampler has changed its method, so that earlier rounds no longer count.
+    afresh: bool = False
 
 
 class Sampler(Protocol):
@@ -91,13 +93,16 @@ def measure(
 ) -> Measurement:
     measurement = Measurement({pair: Comparison() for pair in pairs})
     started = clock()
-    next_look = 1
+    next_look, taken = 1, 0
     while True:
-        measurement.add(sampler.sample(first_index + len(measurement.rounds)))
+        latest = sampler.sample(first_index + taken)
+        if latest.afresh:
+            measurement, next_look = Measurement({pair: Comparison() for pair in pairs}), 1
+        measurement.add(latest)
         measurement.seconds = clock() - started
-        count = len(measurement.rounds)
-        affordable = rule.allows(measurement.seconds * (count + 1) / count, count)
-        if not affordable and not measurement.rounds[-1].next_started:
+        count, taken = len(measurement.rounds), taken + 1
+        affordable = rule.allows(measurement.seconds * (taken + 1) / taken, count)
+        if not affordable and not latest.next_started:
             return measurement
         if count >= next_look:
             if measurement.finished(rule):

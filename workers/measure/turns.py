@@ -4,6 +4,8 @@ import math
 import random
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean, median, stdev
 from typing import Protocol
 
 from workers.measure.crowding import Crowding
@@ -15,6 +17,9 @@ MIN_SLICES = 8
 MIN_CALLS = 24
 WARM_UP_NS = 1 * MS
 MAX_PHASE_CALLS = 100
+# How far the ratio of long turns may stray between rounds, and after how many rounds that is looked at.
+ERRATIC = 0.05
+ERRATIC_ROUNDS = (3, 30)
 
 
 class Runner(Protocol):
@@ -26,6 +31,18 @@ class Turns:
         self.plan = plan
         self._random = random.Random(seed)
         self.crowding = Crowding(plan)
+        self._long_rounds: list[list[float]] = []
+
+    def shorten_if_erratic(self) -> bool:
+        """Long turns meet different neighbours. Where that drowns the ratio, short ones do less harm."""
+        if self.plan.slices == 1 or not ERRATIC_ROUNDS[0] <= len(self._long_rounds) <= ERRATIC_ROUNDS[1]:
+            return False
+        by_subject = zip(*self._long_rounds, strict=True)
+        if all(stdev(ratios) <= max(ERRATIC, abs(median(ratios)) / 4) for ratios in by_subject):
+            return False
+        self.plan = replace(self.plan, slices=1)
+        self.crowding = Crowding(self.plan)
+        return True
 
     def cycles(self, wanted_ns: float, most_ns: float) -> int:
         """How many turns each subject gets in a round."""
@@ -65,6 +82,9 @@ class Turns:
             if time.monotonic() > deadline:
                 break
         self.crowding.end_round(times)
+        if self.plan.slices > 1:
+            means = [fmean(own) for own in times[: len(self.plan.paces)]]
+            self._long_rounds.append([math.log(mean / means[0]) for mean in means])
         return times
 
     def _cycle(self, runners: Sequence[Runner]) -> list[list[float]]:

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -101,6 +102,17 @@ def test_a_long_benchmark_stays_within_the_budget_and_gets_no_interval():
     row = machine.row()
     assert machine.now == 27
     assert (row.verdict, row.doubt, row.low, row.settle_seconds) == ("unsure", "samples", None, 200)
+
+
+def test_rounds_before_a_change_of_method_do_not_count():
+    class Changing(Machine):
+        def sample(self, index):
+            self.ratio = 10**index if index < 3 else 1.5
+            return replace(super().sample(index), afresh=index == 3)
+
+    machine = Changing(1)
+    assert machine.row().ratio == pytest.approx(1.5, rel=0.02)
+    assert machine.indexes == list(range(len(machine.indexes)))
 
 
 def test_attempts_use_new_seeds_and_notice_a_contradiction():

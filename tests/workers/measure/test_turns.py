@@ -76,6 +76,16 @@ def test_evicted_data_is_refilled_before_timing():
     assert means(Turns(plan, 1), processes) == pytest.approx([10_000, 15_600], rel=0.01)
 
 
+@pytest.mark.parametrize(("slowdowns", "shortened"), [((1, 1.01, 1), False), ((1, 1.5, 1), True)])
+def test_long_turns_are_given_up_when_their_rounds_disagree(slowdowns, shortened):
+    history = []
+    turns = Turns(planned([Process(history, 10_000, working_set=200) for _ in range(2)], kilobytes=4096), 1)
+    for slowdown in slowdowns:
+        assert not turns.shorten_if_erratic()
+        means(turns, [Process(history, 10_000 * factor, working_set=200) for factor in (1, slowdown)])
+    assert turns.shorten_if_erratic() == shortened == (turns.plan.slices == 1)
+
+
 def test_a_slow_call_in_every_twenty_is_counted_fairly_even_when_calls_are_long():
     history = []
     turns = Turns(planned([Process(history, 5 * MS), Process(history, 5 * MS)]), 1)
