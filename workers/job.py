@@ -125,7 +125,9 @@ class _Job:
             self._programs = in_parallel(self._build_program, self._sides)
             failures = [program.failure for program in self._programs if program.failure]
             if len(failures) == len(self._programs):
-                raise failures[-1]
+                last = failures[-1]
+                others = " It fails on every side." if len(failures) > 1 else ""
+                raise JobError(last.step, last.message + others, last.excerpt)
         with workspace.step("measure"):
             self._findings = measure_snippet(workspace, self._programs, self._spec.options)
         working = [program for program in self._programs if not program.failure]

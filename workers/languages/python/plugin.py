@@ -56,8 +56,9 @@ class PythonProgram(Program):
             message = f"Loading the snippet {listed.exit} on {self.side.arm.name}."
             raise JobError("build", message, self.quote(listed.output))
         entries, missing = json.loads(listing)
-        if missing:
-            workspace.note("measure.import_failed", names=", ".join(missing), arm=self.side.arm.name)
+        # A benchmark that needs the import says so itself.
+        if missing and not all(entry["problem"] for entry in entries):
+            workspace.note("measure.import_failed", causes="; ".join(missing), arm=self.side.arm.name)
         return [
             Function(
                 symbol=entry["symbol"],

@@ -86,5 +86,5 @@ def main() -> None:
     finally:
         for message in getattr(sys.modules.get("snippet"), "_benchbot_missing", {}).values():
             print("ImportError:", message, file=sys.stderr)
-    missing = list(namespace["_benchbot_missing"])
+    missing = sorted({cause.split(" (/")[0] for cause in namespace["_benchbot_missing"].values()})
     Path(FOLDER, "functions.json").write_text(json.dumps([describe(namespace), missing]))
