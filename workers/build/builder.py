@@ -73,13 +73,13 @@ class _Builder:
         if not has_steps and not only_python and self.recipe.python and has_compiled_sources(tree):
             return False
         edits = self.workspace.folder("edits") / "tree"
-        self.mirror.checkout_edits(sha, edited, edits)
         self.workspace.log.write(f"Updating the build of {earlier[:10]}.", self.arm.name)
         # The tree has been in untrusted hands, so only a sandbox writes to it.
-        access = Access((edits,), tuple(self.root / name for name in WRITABLE))
+        access = Access((edits.parent,), tuple(self.root / name for name in WRITABLE))
         script = 'find ../site -mindepth 1 -delete && cp -rT --remove-destination "$0" .'
         try:
             with closing(self.workspace.session(self.arm.name, access, tree, {})) as session:
+                self.mirror.checkout_edits(sha, edited, edits)
                 session.check(Command(["sh", "-c", script, edits]), "build", "Copying the edits", quiet=True)
             self._record(self._run_steps())
         except JobError as error:
