@@ -34,7 +34,7 @@ CASES: dict[str, Case] = {
     "idle": (23, targets.idle),
     "edit-and-push": (11, targets.edit_and_push),
     "many-files": (18, targets.many_files),
-    "many-rows": (70, targets.many_rows),
+    "many-rows": (100, targets.many_rows),
     "python": (78, partial(feature, inputs.python)),
     "c": (18, partial(feature, partial(inputs.native, "c"))),
     "cpp": (20, partial(feature, partial(inputs.native, "cpp"))),

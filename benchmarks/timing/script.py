@@ -61,23 +61,22 @@ def google_benchmark(snippet: str, language: str, native: NativeSnippets, build:
     """For a snippet whose benchmarks take no argument, or the one whole number of its PARAMS."""
     swept = re.search(r"PARAMS\(\w+,(.*?)\)", snippet)
     arguments = "".join(f"->Arg({value})" for value in swept[1].split(",")) if swept else ""
-    linkage = 'extern "C" ' if language == "c" else ""
-    main = ["#include <benchmark/benchmark.h>", f"{linkage}void setup();"]
+    # C++ is included, since a function's type is part of its symbol. C is compiled by itself.
+    included = language == "cpp"
+    declared = ["#define PARAMS(...)", '#include "snippet.cpp"'] if included else ['extern "C" void setup();']
+    main = ["#include <benchmark/benchmark.h>", *declared]
     for name in _benchmarks(snippet):
         main += [
-            f"{linkage}void {name}({'int' if swept else ''});",
-            f"static void time_{name}(benchmark::State& state) {{",
+            "" if included else f'extern "C" void {name}({"int" if swept else ""});',
+            f"static void time_{name}(benchmark::State& state) {{ auto* volatile call = {name};",
             "setup();" if re.search(r"\bvoid setup\(", snippet) else "",
-            f"for (auto _ : state) {name}({'state.range(0)' if swept else ''}); }}",
+            f"for (auto _ : state) call({'state.range(0)' if swept else ''}); }}",
             f"BENCHMARK(time_{name}){arguments};",
         ]
     flags = shlex.join([*native.flags, "-I.", *(f"-I{folder}" for folder in native.include)])
-    compiler = "cc" if language == "c" else "c++"
-    steps = [
-        build,
-        f"{compiler} {flags} '-DPARAMS(...)=' -c ../snippet.{language} {' '.join(native.sources)}",
-        f"c++ -O2 -o timed-snippet ../main.cpp *.o {' '.join(native.libraries)} -lbenchmark -lpthread",
-    ]
+    compiler = "c++ -c" if included else "cc '-DPARAMS(...)=' -c ../snippet.c"
+    link = f"-o timed-snippet ../main.cpp *.o {' '.join(native.libraries)} -lbenchmark -lpthread"
+    steps = [build, f"{compiler} {flags} {' '.join(native.sources)}", f"c++ -O2 {flags * included} {link}"]
     files = {f"snippet.{language}": snippet, "main.cpp": "\n".join([*main, "BENCHMARK_MAIN();"])}
     return Script("Google Benchmark", "\n".join(steps), "./timed-snippet", files=files)
 

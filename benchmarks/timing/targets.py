@@ -1,13 +1,11 @@
 """The targets that need a scene of their own."""
 
-import json
 import math
 import re
 import shlex
 import statistics
 import tempfile
 import time
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +20,8 @@ from benchmarks.timing.inputs import Input
 from benchmarks.timing.rig import Rig, Timing, open_rig, sandbox_options
 from benchmarks.timing.script import shell
 from benchmarks.timing.sheet import Sheet
+from workers.measure.suite.benchmarks import REPETITION_SECONDS, REPETITIONS
+from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.tools import TOOLS
 from workers.model.config import CONFIG_FILE
 from workers.model.results import LOG_FILE
@@ -117,19 +117,20 @@ def _import_commit(rig: Rig, files: dict[str, str]) -> str:
 
 
 def many_rows(sheet: Sheet) -> None:
-    """Equal rounds would give every row the runs that the most measured one got, at the same pace."""
-    count, flags = 20 * max(sheet.scales), sheet.flags or QUICK
+    """Equal rounds would give every row the rounds that the slowest to settle needed, at the same pace."""
+    count = 20 * max(sheet.scales)
     with open_rig(inputs.tool_suite(count, CHANGED_ROWS)) as rig:
-        timing = rig.compare(*flags)
+        timing = rig.compare(*sheet.flags)
         sheet.job(f"{count} rows", "CLI, cold", timing)
-        runs: Counter[str] = Counter()
-        for line in map(json.loads, Path(timing.artifacts, "samples.jsonl").read_text().splitlines()):
-            runs[str((line["name"], line["params"]))] += sum(map(len, line["rounds"]))
         shell("make", rig.folder / "clone")
-        whole = f"./bench --benchmark_min_time={TOOLS['google-benchmark'].seconds[0]}"
-        equal = max(runs.values()) * statistics.median(shell(whole, rig.folder / "clone") for _ in range(3))
-    sheet.steps(f"{count} rows", f"{max(runs.values())} equal runs, scaled up from 3", {"measure": equal})
+        pace = CommandLine("./bench", TOOLS["google-benchmark"]).pace(REPETITION_SECONDS[0], REPETITIONS)
+        whole = statistics.median(
+            shell(shlex.join(["./bench", *pace]), rig.folder / "clone") for _ in range(3)
+        )
     rows = timing.results.rows
+    rounds = max(len(row.samples) for row in rows)
+    equal = 2 * rounds * whole
+    sheet.steps(f"{count} rows", f"{rounds} equal rounds, scaled up from 3 runs", {"measure": equal})
     changed = [row for row in rows if int(row.params["arg"]) in CHANGED_ROWS]
     rest = [row for row in rows if row not in changed]
     found = sum(row.verdict == "slower" for row in changed)
@@ -143,7 +144,7 @@ def many_rows(sheet: Sheet) -> None:
     sheet.judge(
         f"{count} rows with 3 changes: all found, the rest bounded, in at most 0.5x of equal rounds",
         f"{found} found, {alarms} false alarms, {len(bounds)} of {len(rest)} bounded "
-        f"(half within {statistics.median(bounds or [math.inf]):.1%}), {ratio:.2f}x at {' '.join(flags)}",
+        f"(half within {statistics.median(bounds or [math.inf]):.1%}), {ratio:.2f}x",
         found == len(CHANGED_ROWS) and not alarms and len(bounds) == len(rest) and ratio <= 0.5,
     )
 
