@@ -82,6 +82,13 @@ def test_a_snippet_is_compiled_again_only_where_it_or_the_side_changed(tmp_path)
     assert run(code.replace("N;", "-N;")) == ("-10", "-12", ["[Main]", "[PR]"])
 
 
+def test_the_same_text_is_compiled_anew_in_another_language(tmp_path):
+    pull = PullRequest(tmp_path, FILES, {"n.h": "#define N 11\n"}, SOURCES)
+    code = "#include \"n.h\"\nint check_n(void) { return N * sizeof 'a'; }"
+    found = [checks(pull.run(language, code))["n"].first[0].base for language in ("c", "cpp")]
+    assert found == ["40", "10"]
+
+
 def test_a_build_that_cannot_run_twice_starts_afresh(tmp_path):
     pull = pushed(tmp_path, FILES, MAKE.replace('"make"', '"mkdir out && make"'), EDITS["source"][0])
     assert checks(pull.run("c", SNIPPET))["sum"].first[0].value == "112"

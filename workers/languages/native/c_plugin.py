@@ -15,7 +15,7 @@ from workers.build.session import Command, Finished
 from workers.build.workspace import Workspace
 from workers.languages.native.harness import with_harness
 from workers.languages.native.program import SUPPORT, NativeProgram
-from workers.languages.native.source import Definition, read_source
+from workers.languages.native.source import Definition
 from workers.languages.program import Program
 from workers.model.config import NativeSnippets
 from workers.model.spec import SNIPPET_FILES, JobSpec, Snippet
@@ -33,7 +33,7 @@ class CProgram(NativeProgram):
         self._config = _section(side, self._cpp)
         sources = side.files(self._config.sources, "sources")
         objects = _compile_sources(workspace, side, self._config, sources)
-        super().__init__(workspace, side, read_source(snippet.code), [objects])
+        super().__init__(workspace, side, snippet, [objects])
         any_cpp = self._cpp or any(source.suffix not in C_SUFFIXES for source in sources)
         self.linker = ["c++" if any_cpp else "cc", *_flags(side, self._config, any_cpp)]
         self.link_inputs = [

@@ -17,9 +17,10 @@ from workers.build.sandbox import Access, hand_over
 from workers.build.session import Command, Finished
 from workers.build.untrusted_files import read_inside, read_text_inside
 from workers.build.workspace import Workspace
-from workers.languages.native.source import Definition, Source
+from workers.languages.native.source import Definition, read_source
 from workers.languages.program import Function, Program
 from workers.model.errors import JobError
+from workers.model.spec import Snippet
 
 SUPPORT = Path(__file__).parent
 # Layouts kept on disk for later rows to reuse.
@@ -40,9 +41,10 @@ class NativeProgram(Program):
     link_inputs: Sequence[str | Path]
     _sections: layout.Sections
 
-    def __init__(self, workspace: Workspace, side: Side, source: Source, read: Sequence[Path]) -> None:
+    def __init__(self, workspace: Workspace, side: Side, snippet: Snippet, read: Sequence[Path]) -> None:
         self.side = side
-        self.source = source
+        self.source = read_source(snippet.code, rust=snippet.language == "rust")
+        self._language = snippet.language
         self._workspace = workspace
         # The sandbox writes to `folder`, and only reads the inputs that the runner writes.
         self.folder = workspace.folder("native")
@@ -113,7 +115,7 @@ class NativeProgram(Program):
         side, symbols = self.side, [definition.symbol for definition in definitions]
         config = side.recipe.config.snippets.model_dump()
         plugin = [file.read_bytes() for file in sorted(SUPPORT.glob("*.*"))]
-        key = [plugin, type(self), side.root, side.revision, config, self.source.code, symbols]
+        key = [plugin, self._language, side.root, side.revision, config, self.source.code, symbols]
         try:
             shutil.copy(self._workspace.cached(key, fill) / OBJECT, self.inputs / f"{stem}.o")
         except _CompilerError as error:

@@ -14,10 +14,10 @@ from workers.build.untrusted_files import read_text_inside
 from workers.build.workspace import Workspace
 from workers.languages.native.harness import with_harness
 from workers.languages.native.program import SUPPORT, NativeProgram
-from workers.languages.native.source import Definition, read_source
+from workers.languages.native.source import Definition
 from workers.languages.program import Program
 from workers.model.errors import JobError
-from workers.model.spec import JobSpec
+from workers.model.spec import JobSpec, Snippet
 
 ALIGNED = ("-C", "llvm-args=-align-all-functions=6")
 ENTRY_POINTS = ("benchbot_select", "benchbot_run", "benchbot_output")
@@ -25,13 +25,13 @@ CARGO_MESSAGES = "messages.jsonl"
 
 
 class RustProgram(NativeProgram):
-    def __init__(self, workspace: Workspace, side: Side, code: str) -> None:
+    def __init__(self, workspace: Workspace, side: Side, snippet: Snippet) -> None:
         if not workspace.toolchains.which("rustc"):
             raise JobError("config", "This runner has no Rust compiler.")
         config = side.recipe.config.snippets.rust
         self._flags = [*config.flags, *(ALIGNED if side.recipe.layout else ())]
         crate = _build_crate(workspace, side, self._flags)
-        super().__init__(workspace, side, read_source(code, rust=True), [crate])
+        super().__init__(workspace, side, snippet, [crate])
         self._externs, linked = _read_messages(crate)
         self.linker = ["cc"]
         self.link_inputs = [*linked, "-lm", "-pthread", "-ldl"]
@@ -76,7 +76,7 @@ class RustProgram(NativeProgram):
 
 def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:
     assert spec.snippet
-    return RustProgram(workspace, side, spec.snippet.code)
+    return RustProgram(workspace, side, spec.snippet)
 
 
 def _build_crate(workspace: Workspace, side: Side, flags: Sequence[str]) -> Path:
