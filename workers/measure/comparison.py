@@ -21,6 +21,7 @@ EXCLUSION = 4
 class Comparison:
     """One entry per round, which is the independent unit; the turns within a round are not."""
 
+    higher_is_better: bool = False
     base: list[float] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
     # Each round's typical log ratio between neighbouring turns, which interruptions hardly move.
@@ -34,7 +35,11 @@ class Comparison:
         self.values.append(fmean(turns))
         if len(turns) >= MIN_STEADY_TURNS:
             self.levels.append(math.sqrt(median(base_turns) * median(turns)))
-            self.steady.append((_middle_of_ratios if paired else _ratio_of_fastest)(base_turns, turns))
+            self.steady.append(
+                _middle_of_ratios(base_turns, turns)
+                if paired
+                else _ratio_of_fastest(base_turns, turns, self.higher_is_better)
+            )
 
     def estimate(self, alpha: float, threshold: float) -> Estimate:
         """The steady ratio where the plain mean vouches for it, and otherwise the plain mean.
@@ -78,7 +83,7 @@ def _middle_of_ratios(base_turns: Sequence[float], turns: Sequence[float]) -> fl
     return fmean(ratios[quarter:-quarter])
 
 
-def _ratio_of_fastest(base_turns: Sequence[float], turns: Sequence[float]) -> float:
+def _ratio_of_fastest(base_turns: Sequence[float], turns: Sequence[float], rates: bool) -> float:
     """Turns that ran apart share no noise to cancel, and the fastest third has met the least."""
-    base, value = (fmean(sorted(own)[: len(own) // 3]) for own in (base_turns, turns))
+    base, value = (fmean(sorted(own, reverse=rates)[: len(own) // 3]) for own in (base_turns, turns))
     return math.log(value / base)

@@ -52,6 +52,8 @@ class Measurement:
     seconds: float = 0.0
     # Set when separate attempts reached verdicts that cannot both be right.
     contradicted: bool = False
+    # Rounds that came before a change of method.
+    discarded: int = 0
 
     def add(self, taken: Round) -> None:
         self.rounds.append(taken)
@@ -73,8 +75,13 @@ def measure_attempts(
     """Measure afresh several times, and pool the rounds."""
     pooled = Measurement({pair: Comparison() for pair in pairs})
     verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in pairs}
+    next_index = 0
     for _ in range(attempts):
-        attempt = measure(sampler, pairs, rule, len(pooled.rounds))
+        attempt = measure(sampler, pairs, rule, next_index)
+        next_index += attempt.discarded + len(attempt.rounds)
+        if attempt.rounds[0].afresh:
+            pooled = Measurement({pair: Comparison() for pair in pairs}, seconds=pooled.seconds)
+            verdicts = {pair: set() for pair in pairs}
         for taken in attempt.rounds:
             pooled.add(taken)
         pooled.seconds += attempt.seconds
@@ -97,7 +104,7 @@ def measure(
     while True:
         latest = sampler.sample(first_index + taken)
         if latest.afresh:
-            measurement, next_look = Measurement({pair: Comparison() for pair in pairs}), 1
+            measurement, next_look = Measurement({pair: Comparison() for pair in pairs}, discarded=taken), 1
         measurement.add(latest)
         measurement.seconds = clock() - started
         count, taken = len(measurement.rounds), taken + 1

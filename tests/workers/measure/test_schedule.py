@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from workers.measure.comparison import Comparison
 from workers.measure.rows import compared_row
 from workers.measure.schedule import Round, has_control, measure, measure_attempts
 from workers.measure.stopping import Rule
@@ -81,6 +82,13 @@ def test_two_percent_that_comes_only_from_rare_calls_is_hardly_ever_called_same(
 
 def test_a_faster_common_path_does_not_hide_a_slow_rare_one():
     assert {row.verdict for row in trials(20, ratio=0.97, slow_share=0.08)} == {"slower"}
+
+
+@pytest.mark.parametrize(("higher_is_better", "interrupted"), [(False, 200), (True, 50)])
+def test_repetitions_that_ran_apart_are_judged_by_their_fastest(higher_is_better, interrupted):
+    comparison = Comparison(higher_is_better)
+    comparison.add([100] * 6, [100] * 4 + [interrupted] * 2, paired=False)
+    assert comparison.steady == [0]
 
 
 def test_a_large_change_stops_within_a_few_rounds():

@@ -72,13 +72,22 @@ class Rounds:
             self.filtering = key in probe.series and len(probe.series) < len(everything)
             self._start_up = probe.seconds
         if select and any(item.cpu for item in everything.values()):
-            idle = [self.run(0, select([NO_BENCHMARK]), 0) for _ in range(IDLE_RUNS)]
-            self._idle_sleeps = -1 if any(run.series for run in idle) else median(run.sleeps for run in idle)
+            self._count_idle_sleeps([*self.command.pace(probed.seconds), *select([NO_BENCHMARK])])
         if self.filtering:
             whole = sum(self._start_up + cost(batch) for batch in batches(benchmarks, self._start_up))
         allowed = min(cap, self.rule.budget * len(benchmarks) * max(1, self.arms - 1))
         if whole * self.arms * MIN_STEADY_TURNS <= max(allowed / ROUNDS_WANTED, 2 * self.relinking):
             self._turns = MIN_STEADY_TURNS
+
+    def _count_idle_sleeps(self, flags: Sequence[str]) -> None:
+        """How often the tool sleeps when it runs no benchmark, if it can be told to."""
+        sleeps = []
+        for _ in range(IDLE_RUNS):
+            run = self.run(0, flags, 0)
+            if run.series:
+                return
+            sleeps.append(run.sleeps)
+        self._idle_sleeps = median(sleeps)
 
     def _round(self, everything: list[Benchmark], undecided: list[Benchmark], deadline: float) -> bool:
         """False once the time is up."""
@@ -114,7 +123,7 @@ class Rounds:
         if self.filtering and select:
             names = list(dict.fromkeys(name for benchmark in batch for name in benchmark.names))
             return [*self.command.pace(max(seconds), repetitions), *select(names)]
-        each = max(seconds) if repetitions > 1 else median(seconds)
+        each = max(seconds) if repetitions > 1 else max(median(seconds), self.command.tool.seconds[0])
         return [*self.command.pace(each, repetitions), *self.narrowing]
 
     def _take_turns(self, flags: Sequence[str], turns: int, index: int, deadline: float) -> Runs | None:

@@ -158,7 +158,8 @@ class Tally:
         return f"missing on {arms[other[1]]}" if base[1] == other[1] else f"only in {arms[present[0][1]]}"
 
     def _blank(self) -> Measurement:
-        return Measurement({pair: Comparison() for pair in self.pairs.values()})
+        rates = self.family[0].higher_is_better
+        return Measurement({pair: Comparison(rates) for pair in self.pairs.values()}, Comparison(rates))
 
 
 def _turns(runs: Sequence[Reported], key: Key, repeated: bool) -> list[float]:
