@@ -28,10 +28,10 @@ def cached_readings(
     """`identity` tells these tools from any others, and holds their trust scope."""
 
     def fill(folder: Path) -> None:
-        kills = tools.kills
+        mishaps = tools.mishaps
         readings = read_cells(tools, configuration, cells)
         # A tool that ran out of time or memory may get through on a quieter day.
-        if tools.kills > kills:
+        if tools.mishaps > mishaps:
             raise _UnrepeatableError(readings)
         (folder / FILE).write_bytes(_READINGS.dump_json(readings, exclude_defaults=True))
 

@@ -16,6 +16,9 @@ TOOLS = ("opt", "llc")
 SCRIPT = 'timeout -s KILL "$@"; echo "\n$?"'
 # Symbolising a crash's stack takes far longer than compiling a batch.
 ENV = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+# From a kill, and from a `timeout` that could not start the tool.
+MISHAP_STATUSES = {str(128 + signal.SIGKILL), "125", "126", "127"}
+MISHAP = re.compile(r"out of memory|bad_alloc|No space left|Resource temporarily unavailable", re.IGNORECASE)
 PATIENCE_SECONDS = 20
 PATIENCE_SECONDS_A_FUNCTION = 0.2
 
@@ -35,8 +38,8 @@ class Tools:
         self._folder = folder
         self._bin = bin_folder or Path()
         self._numbers = itertools.count()
-        # Runs that were ended from outside, for their time or memory.
-        self.kills = 0
+        # Runs that failed for want of time, memory, disk or processes, and so may not fail again.
+        self.mishaps = 0
 
     def version(self) -> str:
         for tool in TOOLS:
@@ -61,8 +64,8 @@ class Tools:
         argv = ["/bin/sh", "-c", SCRIPT, "sh", patience, str(self._bin / tool), *flags, str(source), *output]
         printed = self._session.run(Command(argv, ENV), quiet=True).output
         messages, _, status = printed.rstrip().rpartition("\n")
-        if status == str(128 + signal.SIGKILL):
-            self.kills += 1
+        if status in MISHAP_STATUSES or not status.isdigit() or MISHAP.search(messages):
+            self.mishaps += 1
         outcome = Outcome(status == "0", messages, read_text_inside(self._folder, asm))
         source.unlink(missing_ok=True)
         asm.unlink(missing_ok=True)

@@ -75,8 +75,9 @@ def test_the_runners_tools_are_read_once_for_the_same_cells_and_variables(job, r
     assert job(pull, config="", env={"ANYTHING": "1"})[1]
 
 
-def test_readings_of_a_tool_that_was_killed_are_not_kept(job, repo):
-    killed = WRAPPER.replace("exec", 'case "$*" in *-global-isel*) kill -KILL $$; esac\nexec')
+@pytest.mark.parametrize("end", ["kill -KILL $$", "echo LLVM ERROR: out of memory; exit 1"])
+def test_readings_of_a_tool_that_lacked_resources_are_not_kept(job, repo, end):
+    killed = WRAPPER.replace("exec", f'case "$*" in *-global-isel*) {end};; esac\nexec')
     base = repo.commit({"wrapper": killed, "version": "19"}), "base"
 
     first = job(base)
