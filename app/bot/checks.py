@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 
 from app.bot.context import Bot
 from app.github.errors import ForgeRefusedError
@@ -25,7 +26,12 @@ def count_regressions(spec: JobSpec, results: Results) -> int:
     )
 
 
-def publish_check(bot: Bot, job_id: int) -> None:
+def publish_checks(bot: Bot, job_ids: Iterable[int]) -> None:
+    for job_id in job_ids:
+        _publish_check(bot, job_id)
+
+
+def _publish_check(bot: Bot, job_id: int) -> None:
     with bot.database.read() as session:
         job = session.get_one(Job, job_id)
         repo, check = job.run.repo, _describe(bot, job)

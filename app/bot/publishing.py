@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from app.bot.checks import publish_check
+from app.bot.checks import publish_checks
 from app.bot.context import Bot
 from app.bot.duplicates import delete_duplicates
 from app.bot.edits import digest
@@ -66,21 +66,28 @@ class Publisher:
         with bot.database.read() as session:
             request = session.get_one(Request, request_id)
             body = reply_body(bot, session, request)
-            latest = request.runs[-1]
             checks = [job.id for run in request.runs for job in run.jobs if job.check_owed]
-        if digest(body) != request.reply_digest:
-            self._write_reply(request, body)
-            if not request.urgent:
-                self._next_progress_at = time.time() + bot.settings.progress_seconds
-        if latest.ping in ("owed", "tried") and not request.deleted:
-            self._ping(request, latest.id)
-        delete_duplicates(bot, request_id)
-        for job_id in checks:
-            publish_check(bot, job_id)
+        try:
+            self._write_comments(request, body)
+        except ForgeRefusedError:
+            # A thread that has been locked must not leave its checks pending.
+            publish_checks(bot, checks)
+            raise
+        publish_checks(bot, checks)
         with self._stored(request) as stored:
             stored.failures, stored.errors, stored.retry_at = 0, 0, 0
             if stored.revision == request.revision:
                 stored.stale_since, stored.urgent = None, False
+
+    def _write_comments(self, request: Request, body: str) -> None:
+        if digest(body) != request.reply_digest:
+            self._write_reply(request, body)
+            if not request.urgent:
+                self._next_progress_at = time.time() + self._bot.settings.progress_seconds
+        latest = request.runs[-1]
+        if latest.ping in ("owed", "tried") and not request.deleted:
+            self._ping(request, latest.id)
+        delete_duplicates(self._bot, request.id)
 
     def _check_for_moves(self, request_id: int) -> None:
         with self._bot.database.read() as session:

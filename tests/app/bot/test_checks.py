@@ -1,5 +1,7 @@
 import pytest
 
+from app.demo.forge.threads import wait_until
+from app.github.errors import ForgeRefusedError
 from tests.app.harness import command, row
 from workers.model.results import Failure
 
@@ -57,6 +59,18 @@ def test_a_job_that_ends_while_its_pending_status_is_posted_still_gets_its_verdi
     monkeypatch.setattr(server.bot.forge, "post_check", post_slowly)
     pull.comment(command())
     server.settle()
+    assert [status["state"] for status in repo.statuses] == ["pending", "success"]
+
+
+def test_a_thread_that_refuses_the_reply_still_gets_its_check(server, runner, repo, pull, monkeypatch):
+    def refuse(*_):
+        raise ForgeRefusedError(403, "The conversation is locked.")
+
+    pull.comment(command())
+    server.settle()
+    monkeypatch.setattr(server.bot.forge, "edit_comment", refuse)
+    runner.take().complete()
+    wait_until(lambda: repo.statuses[1:])
     assert [status["state"] for status in repo.statuses] == ["pending", "success"]
 
 
