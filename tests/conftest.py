@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from workers.build.toolchains import find_toolchains
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -11,7 +13,8 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
         for tool in marker.args:
-            if not shutil.which(tool):
+            # rustup's rustc may be a switch with no compiler behind it.
+            if not (find_toolchains().which if tool == "rustc" else shutil.which)(tool):
                 pytest.skip(f"{tool} is not installed")
 
 

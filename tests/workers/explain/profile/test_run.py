@@ -27,7 +27,7 @@ def first_named(results):
     [
         ("c", "check", "bench_all", "imul"),
         pytest.param("cpp", "check(unsigned int)", "bench_all", "imul", marks=pytest.mark.needs("c++")),
-        pytest.param("rust", "stages::check", "bench_all", "imul", marks=pytest.mark.needs("cargo")),
+        pytest.param("rust", "stages::check", "bench_all", "imul", marks=pytest.mark.needs("cargo", "rustc")),
         ("python", "check (stages.py)", "bench_all", "x * 31"),
         pytest.param("csharp", "Stages.check", "Bench.all", "imul", marks=pytest.mark.needs("dotnet")),
     ],
