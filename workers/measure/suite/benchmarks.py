@@ -88,7 +88,7 @@ def plan_benchmarks(tallies: Sequence[Tally], command: CommandLine) -> list[Benc
     for names, own in by_names.items():
         times = (mean for tally in own for item in tally.family if item.unit == "ns" for mean in item.means)
         needed = MIN_CALLS * max(times, default=0) / 1e9
-        if command.repeats and needed <= REPETITION_SECONDS[1]:
+        if command.repeats and needed <= shortest and any(tally.pairs for tally in own):
             benchmarks.append(
                 Benchmark(names, own, max(needed, REPETITION_SECONDS[0]), REPETITIONS, shortest)
             )
