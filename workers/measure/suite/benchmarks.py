@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from workers.formats.series import Series
 from workers.measure.comparison import MIN_STEADY_TURNS
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.runs import Run
@@ -20,6 +19,8 @@ TOOL_OVERHEAD = 2
 REPETITION_SECONDS = (0.00025, 0.01)
 REPETITIONS = MIN_STEADY_TURNS
 COLD = 1.1
+# A slow spell of the machine looks like a cold start, so after this many rounds short runs are tried again.
+RETRY_SHORT = (8, 24)
 CUT_SHORT = 1 / 3
 STRAY_SLEEPS = 1 / 8
 
@@ -33,14 +34,22 @@ class Benchmark:
 
     names: tuple[str, ...]
     tallies: list[Tally]
-    # How long the tool should measure it in one repetition.
-    seconds: float
+    # How long one repetition takes to make enough calls.
+    calling_seconds: float
     repetitions: int
     # How long the first run measured it.
     first_seconds: float
+    _warming_seconds: float = 0
+    _long_enough: bool = False
+    _kept_rounds: int = 0
     _computing_rounds: int = 0
     _sleeping_rounds: int = 0
     _sleeps: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """How long the tool should measure it in one repetition."""
+        return max(self.calling_seconds, self._warming_seconds)
 
     def record(self, runs: Runs, on_cpu: Runs | None, repeated: bool, arms: int) -> None:
         """Adds a round, unless it is not to be trusted. `on_cpu` is given if none of the runs slept."""
@@ -53,29 +62,37 @@ class Benchmark:
             if not self._sleeps:
                 return
         runs = on_cpu if on_cpu and not self._sleeps else runs
-        if repeated and 2 * self.seconds <= REPETITION_SECONDS[1] and self._ran_too_briefly(runs):
-            self.seconds *= 2
+        if repeated and self._lengthen(runs):
             return
         reported = [[run.series for run in turns] for turns in runs]
         for tally in self.tallies:
             tally.add(reported[:arms], reported[arms] if len(runs) > arms else (), repeated)
+        self._kept_rounds += 1
+        if self._kept_rounds in RETRY_SHORT and self._warming_seconds:
+            self._warming_seconds, self._long_enough = 0, False
 
-    def _ran_too_briefly(self, runs: Runs) -> bool:
-        return any(
-            self._too_short(first, run.series[key])
-            for tally in self.tallies
-            for key, arm in tally.subjects
-            for run in runs[arm]
-            if key in run.series and (first := tally.first((key, arm)))
-        )
-
-    def _too_short(self, first: Series, now: Series) -> bool:
-        if not now.calls:
-            return False
-        typical = median(now.processes[0])
+    def _lengthen(self, runs: Runs) -> bool:
+        """Whether these repetitions were too short, so that the next get twice as long."""
+        seconds, counted = self.seconds, list(self._typical_calls(runs))
         # A slow or interrupted first call makes the tool settle on so few calls that it times its own clock.
-        cut_short = typical * now.calls < CUT_SHORT * self.seconds * 1e9
-        return cut_short or (self.seconds < self.first_seconds and typical > COLD * first.means[0])
+        cut_short = any(call_ns * calls < CUT_SHORT * seconds * 1e9 for _, call_ns, calls in counted)
+        if cut_short and 2 * seconds <= REPETITION_SECONDS[1]:
+            self.calling_seconds = 2 * seconds
+            return True
+        cold = any(call_ns > COLD * first_ns for first_ns, call_ns, _ in counted)
+        if cold and not self._long_enough and seconds < self.first_seconds:
+            self._warming_seconds = 2 * seconds
+            return True
+        self._long_enough = True
+        return False
+
+    def _typical_calls(self, runs: Runs) -> Iterator[tuple[float, float, int]]:
+        """For each run that tells its calls: a call's time in the first run and in this, and their number."""
+        for tally in self.tallies:
+            for key, arm in tally.subjects:
+                for now in (run.series.get(key) for run in runs[arm]):
+                    if now and now.calls and (first := tally.first((key, arm))):
+                        yield first.means[0], median(now.processes[0]), now.calls
 
 
 def plan_benchmarks(tallies: Sequence[Tally], command: CommandLine) -> list[Benchmark]:
