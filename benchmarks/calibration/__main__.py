@@ -1,4 +1,7 @@
-"""Run with `python -m benchmarks.calibration`, with pyperf, asv, hyperfine and libbenchmark installed."""
+"""Run with `python -m benchmarks.calibration`.
+
+It needs pyperf, asv, pytest with pytest-benchmark, and hyperfine on PATH, and libbenchmark.
+"""
 
 import argparse
 import json
@@ -22,6 +25,7 @@ TOOLS = {
     "Google Benchmark": (peers.google_benchmark, NATIVE, (4, 3, 0)),
     "hyperfine": (peers.hyperfine, NATIVE, (2, 1, 0)),
     "pyperf": (peers.pyperf, ("python",), (2, 1, 0)),
+    "pytest-benchmark": (peers.pytest_benchmark, ("pytest",), (12, 10, 0)),
     "asv": (peers.asv, ("python",), (4, 3, 0)),
 }
 HOG = """

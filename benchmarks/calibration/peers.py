@@ -63,6 +63,18 @@ def pyperf(repository, head, scratch):
     return Outcome(direction(value / base, significant), value / base, seconds)
 
 
+def pytest_benchmark(repository, head, scratch):
+    """It gives no test either, so any difference past the threshold counts."""
+    folders = _export(repository, head, scratch)
+    started = time.monotonic()
+    for folder in folders:
+        _run("pytest", "--benchmark-json=times.json", cwd=folder)
+    seconds = time.monotonic() - started
+    reports = [json.loads((folder / "times.json").read_text()) for folder in folders]
+    base, value = (report["benchmarks"][0]["stats"]["mean"] for report in reports)
+    return Outcome(direction(value / base, True), value / base, seconds)
+
+
 def asv(repository, head, scratch):
     (scratch / "asv_benchmarks").mkdir()
     (scratch / "asv_benchmarks/__init__.py").write_text(

@@ -38,6 +38,7 @@ WORKLOADS = {
         Workload("python", ("python",), "lib.py", "snippet.py"),
         Workload("csharp", ("csharp",), "lib.cs", "snippet.cs", share=0.3),
         Workload("suite", ("suite",), "lib.cpp", None, share=0.3),
+        Workload("pytest", ("python", "pytest"), "lib.py", None, share=0.3),
     )
 }
 

@@ -6,9 +6,9 @@ to a real server and runner through the GitHub stand-in, so GitHub's own delays 
 Queue ends when the runner has the job; for the CLI it is start-up. Build includes the checkout. Explain is
 -perf, -asm and -costmodel. Render includes the upload. Publish ends when the reply is final.
 
-The scripts need pyperf and hyperfine on PATH, and Google Benchmark. They run at their defaults, whose error
-rates benchmarks.calibration compares. Exits with 1 when a case fails or is skipped, or a target
-is missed.
+The scripts need pyperf, pytest with pytest-benchmark, and hyperfine on PATH, and Google Benchmark. They
+run at their defaults, whose error rates benchmarks.calibration compares. Exits with 1 when a case fails or is
+skipped, or a target is missed.
 """
 
 import argparse
@@ -42,6 +42,7 @@ CASES: dict[str, Case] = {
     "csharp": (55, partial(feature, inputs.csharp)),
     "command-suite": (42, partial(feature, inputs.command_suite, budget=3)),
     "tool-suite": (65, partial(feature, inputs.tool_suite, budget=3)),
+    "pytest-suite": (80, partial(feature, inputs.pytest_suite)),
     "sweep": (70, partial(feature, inputs.sweep)),
     "output-check": (12, partial(feature, inputs.output_check)),
     "perf": (45, partial(feature, inputs.perf, budget=10)),

@@ -148,6 +148,14 @@ def tool_suite(rows: int, changed: tuple[int, ...] = ()) -> Input:
     return Input(base, change, Script("Google Benchmark", "make", "./bench"))
 
 
+def pytest_suite(scale: int) -> Input:
+    before, after = _workload("python", 1, "lib.py")
+    tests = (WORKLOADS / "pytest/test_work.py").read_text()
+    files = {f"test_work{n}.py": tests for n in range(scale)}
+    files[CONFIG_FILE] = (WORKLOADS / "pytest/benchbot.toml").read_text()
+    return Input(before | files, after, Script("pytest-benchmark", measure="pytest"))
+
+
 def sweep(scale: int) -> Input:
     values = ", ".join(map(str, range(1, 2 * scale + 1)))
     benchmark = f"PARAMS(times, {values});\nunsigned long bench_mix(int times) {{ return mix(3, times); }}\n"

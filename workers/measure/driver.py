@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workers.build.processes import kill_tree
-from workers.build.session import Command
+from workers.build.session import Command, Session
 from workers.languages.program import Function, Program
 from workers.model.errors import JobError
 
@@ -35,8 +35,12 @@ def patience_for(budget: float) -> float:
     return max(120, 4 * budget)
 
 
-class SubjectFailedError(JobError):
-    def __init__(self, subject: Subject, problem: str, excerpt: str = "") -> None:
+class ProcessFailedError(JobError):
+    """A live process ended, hung or broke the protocol."""
+
+
+class SubjectFailedError(ProcessFailedError):
+    def __init__(self, subject: Subject, problem: str, excerpt: str) -> None:
         super().__init__(
             "measure", f"{subject.function.name} {problem} on {subject.program.side.arm.name}.", excerpt
         )
@@ -62,17 +66,19 @@ class Timing:
         return max(min(self.own_cpu, self.wall), 1)
 
 
-class Driver:
-    def __init__(self, subject: Subject, seed: int, patience: float) -> None:
+class LiveProcess:
+    # Private memory that the runtime has before the benchmark adds its data.
+    runtime_kilobytes = 0
+    operations_per_call = 1
+
+    def __init__(self, session: Session, command: Command, seed: int, patience: float) -> None:
         """Starts the process, for `await_ready` to wait on. `patience` bounds each wait, in seconds."""
-        self.subject = subject
-        self._session = subject.program.session
+        self._session = session
         self._pid = 0
         self._handle: int | None = None
         self._freezes = False
-        command = _placed(subject.program.timing_command(subject.function, subject.case, seed), seed)
         self._held = ExitStack()
-        command = command.with_env(self._held.enter_context(self._session.private_tmp()))
+        command = _placed(command, seed).with_env(self._held.enter_context(self._session.private_tmp()))
         self._errors = self._held.enter_context(tempfile.TemporaryFile(dir=self._session.spool))  # noqa: SIM115
         self._channel, theirs = socket.socketpair()
         self._held.enter_context(self._channel)
@@ -117,8 +123,16 @@ class Driver:
 
     def freeze_between_requests(self) -> None:
         """Keeps its JIT, collector and pool threads off the clock of whoever is being timed."""
-        self._freezes = self.status("Threads") > 1
+        self._freezes |= self.status("Threads") > 1
         self._freeze(signal.SIGSTOP)
+
+    def release(self) -> None:
+        """Undoes freezing and pinning, which threads that began meanwhile have inherited."""
+        self._freeze(signal.SIGCONT)
+        self._freezes = False
+        for task in Path(f"/proc/{self._pid}/task").glob("*"):
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(task.name), os.sched_getaffinity(0))
 
     def close(self) -> None:
         if self._handle is not None:
@@ -136,14 +150,18 @@ class Driver:
                 signal.pidfd_send_signal(self._handle, change)
 
     def _ask(self, request: str, count: int) -> list[int]:
+        words = self._exchange(request).split()
+        if len(words) != count or not all(word.isdigit() for word in words):
+            raise self._failed("wrote to the driver's channel, descriptor 3,")
+        return list(map(int, words))
+
+    def _exchange(self, request: str) -> bytes:
         self._freeze(signal.SIGCONT)
         with suppress(BrokenPipeError, ConnectionResetError):
             self._channel.send(f"{request}\n".encode())
-        words = self._receive().split()
+        answer = self._receive()
         self._freeze(signal.SIGSTOP)
-        if len(words) != count or not all(word.isdigit() for word in words):
-            raise SubjectFailedError(self.subject, "wrote to the driver's channel, descriptor 3,")
-        return list(map(int, words))
+        return answer
 
     def _receive(self) -> bytes:
         line = b""
@@ -154,20 +172,38 @@ class Driver:
                 )
             except TimeoutError:
                 waited = f"did not return within {self._channel.gettimeout():.0f} s"
-                raise SubjectFailedError(self.subject, waited) from None
+                raise self._failed(waited) from None
             except ConnectionResetError:
                 part = b""
             if not part:
-                raise self._failure()
+                raise self._ended()
             line += part
             self._pid = self._pid or CREDENTIALS.unpack(extras[0][2])[0]
         return line
 
-    def _failure(self) -> SubjectFailedError:
+    def _ended(self) -> ProcessFailedError:
         ended = self._session.wait(self._answer)
         self._errors.seek(max(0, os.fstat(self._errors.fileno()).st_size - QUOTED_BYTES))
-        output = self._errors.read(QUOTED_BYTES).decode(errors="replace")
-        return SubjectFailedError(self.subject, str(ended), self.subject.program.quote(output))
+        return self._failed(str(ended), self._errors.read(QUOTED_BYTES).decode(errors="replace"))
+
+    def _failed(self, problem: str, output: str = "") -> ProcessFailedError:
+        message = f"The benchmark {problem} on {self._session.name}."
+        return ProcessFailedError("measure", message, self._session.quote(output))
+
+
+class Driver(LiveProcess):
+    """A snippet's process."""
+
+    def __init__(self, subject: Subject, seed: int, patience: float) -> None:
+        program = subject.program
+        self.subject = subject
+        self.runtime_kilobytes = program.runtime_kilobytes
+        self.operations_per_call = subject.function.operations_per_call
+        command = program.timing_command(subject.function, subject.case, seed)
+        super().__init__(program.session, command, seed, patience)
+
+    def _failed(self, problem: str, output: str = "") -> SubjectFailedError:
+        return SubjectFailedError(self.subject, problem, output and self.subject.program.quote(output))
 
 
 def _placed(command: Command, seed: int) -> Command:

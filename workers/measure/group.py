@@ -57,9 +57,9 @@ class Group:
                 del self._subjects[place]
             else:
                 self._memory = dict(zip(self._subjects, sampler.memory, strict=True))
-                if sampler.crowded:
+                if sampler.taker.crowded:
                     workspace.note("measure.crowded", name=self.cases[0].function.name)
-                workspace.log.write(f"{len(self.measurement.rounds)} rounds of {sampler.describe()}")
+                workspace.log.write(f"{len(self.measurement.rounds)} rounds of {sampler.taker.describe()}")
                 save_turns(workspace.out, list(map(self._identity, self._subjects)), self.measurement)
         for problem in self.problems.values():
             workspace.log.write(f"{problem.message}\n{problem.excerpt}")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from workers.build.parallel import in_parallel
-from workers.build.project import Side, writable_copy
+from workers.build.project import Side, WritableSide, writable_copy
 from workers.build.relink import ProjectLayouts
 from workers.build.session import Command, Finished
 from workers.build.workspace import Workspace
@@ -32,14 +33,26 @@ class SuiteSides:
         self._seed = new_seed()
         self._shuffles_go = False
 
+    @cached_property
+    def control_copy(self) -> WritableSide:
+        """For a second process of the first arm that must not meet the first one's files or ports."""
+        return writable_copy(self._workspace, self.copies[0].side, [self.shared], self.suite.gpu)
+
+    def seed_of(self, index: int) -> int:
+        """Arms share the seed of a round."""
+        return self._seed + index
+
+    def command(self, copy: WritableSide, script: str, index: int, env: Mapping[str, str]) -> Command:
+        seed = self.seed_of(index)
+        go = {"GOFLAGS": f"-vet=off -ldflags=-randlayout={seed}"} if self._shuffles_go else {}
+        return Command.shell(script, {"PYTHONHASHSEED": str(seed), **go, **env, **copy.side.arm.env})
+
     def attempt(
         self, arm: int, script: str, index: int = 0, quiet: bool = True, env: Mapping[str, str] | None = None
     ) -> Finished:
-        """Run a shell command on one arm. Arms share the seed of round `index`."""
-        copy, seed = self.copies[arm], self._seed + index
-        go = {"GOFLAGS": f"-vet=off -ldflags=-randlayout={seed}"} if self._shuffles_go else {}
-        variables = {"PYTHONHASHSEED": str(seed), **go, **(env or {}), **copy.side.arm.env}
-        return copy.session.run(Command.shell(script, variables), quiet=quiet)
+        """Run a shell command on one arm."""
+        copy = self.copies[arm]
+        return copy.session.run(self.command(copy, script, index, env or {}), quiet=quiet)
 
     def run(self, arm: int, script: str, index: int = 0, quiet: bool = True) -> Finished:
         """Like `attempt`, but a failure ends the job."""
@@ -73,7 +86,7 @@ class SuiteSides:
 
     def start_round(self, index: int) -> None:
         if self.layouts:
-            self.layouts.apply(self._seed + index)
+            self.layouts.apply(self.seed_of(index))
 
     def _go_can_shuffle(self) -> bool:
         if GO_OWN_FLAGS.search(self.suite.run) or any("GOFLAGS" in copy.side.arm.env for copy in self.copies):

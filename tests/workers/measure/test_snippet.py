@@ -5,6 +5,12 @@ import pytest
 from tests.workers.engine import PullRequest, by_name
 from workers.model.spec import ArmSpec
 
+WAITING_THREAD = """
+import threading
+done = threading.Event()
+thread = threading.Thread(target=done.wait)
+thread.start()
+"""
 SWEEP = """
 from lib import total
 PARAMS = {"size": [128, 3000], "kind": ["a", "b"]}
@@ -82,9 +88,17 @@ def bench_gap():
     assert "AssertionError: frozen" in pull.run("python", code).model_dump_json()
 
 
+def test_a_side_whose_thread_has_ended_is_not_left_frozen(pull):
+    code = WAITING_THREAD + "def bench_joins():\n    done.set()\n    thread.join()\n"
+    (row,) = pull.run("python", code).rows
+    assert row.samples and not row.problem
+
+
 @pytest.mark.parametrize(
     ("code", "options", "message"),
     [
+        (WAITING_THREAD + "1 / 0", {}, "Loading the snippet exited with status 1"),
+        (WAITING_THREAD + "raise SystemExit(3)", {}, "Loading the snippet exited with status 3"),
         ("x = 1", {}, "has no benchmark"),
         (SWEEP, {"filters": ("nope",)}, "--filter nope matches no benchmark. There are: total, other."),
         (SWEEP, {"controls": ("nope",)}, "-control nope matches no benchmark"),

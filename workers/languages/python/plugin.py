@@ -45,7 +45,8 @@ class PythonProgram(Program):
         return super().quote(output.replace(f"{self.folder}/", "").replace(f"{self.side.root}/site/", ""))
 
     def driver_command(self, module: str, seed: int, *arguments: object) -> Command:
-        start = f"import sys; sys.path[0] = sys.argv[1]; from {DRIVER.name}.{module} import main; main()"
+        imports = f"import sys; sys.path[0] = sys.argv[1]; from {DRIVER.name} import entry, {module}"
+        start = f"{imports}; entry.run({module}.main)"
         env = {"PYTHONHASHSEED": str(seed % HASH_SEEDS), **self.side.arm.env}
         return Command(["python", "-c", start, self.folder, str(seed), *map(str, arguments)], env)
 

@@ -12,7 +12,7 @@ from workers.measure.stopping import Rule
 from workers.measure.suite.benchmarks import Benchmark, Runs, batches, cost, plan_benchmarks
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.runs import Run
-from workers.measure.suite.tally import Tally
+from workers.measure.suite.tally import Tally, attempt_deadlines
 
 # Rounds get several turns if the budget still allows this many of them, or to repay linking.
 ROUNDS_WANTED = 24
@@ -43,19 +43,13 @@ class Rounds:
 
     def measure(self, tallies: Sequence[Tally], first_runs: Sequence[Run], attempts: int, cap: float) -> None:
         end = self.clock() + cap
-        benchmarks = plan_benchmarks([tally for tally in tallies if tally.subjects], self.command)
+        benchmarks = plan_benchmarks(tallies, self.command)
         self._plan(benchmarks, first_runs, cap / attempts)
-        for attempt in range(attempts):
-            deadline = self.clock() + (end - self.clock()) / (attempts - attempt)
+        for deadline in attempt_deadlines(tallies, self.rule, attempts, end - self.clock(), self.clock):
             undecided = benchmarks
             while undecided and self._round(benchmarks, undecided, deadline):
                 candidates = undecided if self.filtering else benchmarks
                 undecided = [each for each in candidates if not self._finished(each)]
-            for tally in tallies:
-                tally.end_attempt(self.rule)
-        for tally in tallies:
-            if not tally.pooled.rounds:
-                tally.add([[run.series] for run in first_runs])
 
     def _finished(self, benchmark: Benchmark) -> bool:
         return all(tally.finished(self.rule) for tally in benchmark.tallies)

@@ -1,6 +1,7 @@
 """The rounds of one metric of one benchmark, on every arm. With -ratio, of a family of benchmarks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from workers.formats.series import Key, Series
@@ -39,6 +40,9 @@ class Tally:
             for base, other in self._wanted
             if base in places and other in places
         }
+        self.forget_rounds()
+
+    def forget_rounds(self) -> None:
         self.pooled = self._blank()
         self.attempt = self._blank()
         self._verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in self.pairs.values()}
@@ -63,7 +67,13 @@ class Tally:
             # Single turns are compared one to one, by their logarithms.
             turns, again = [[fmean(values)] for values in turns], []
         usable = len(again) == len(turns[0]) and min(again) > 0
-        taken = Round(turns, again if usable else None, paired=not repeated)
+        self.add_round(Round(turns, again if usable else None, paired=not repeated))
+
+    def add_round(self, taken: Round) -> None:
+        if taken.afresh:
+            spent = self.pooled.seconds, self.attempt.seconds
+            self.forget_rounds()
+            self.pooled.seconds, self.attempt.seconds = spent
         self.attempt.add(taken)
         self.pooled.add(taken)
 
@@ -160,6 +170,21 @@ class Tally:
     def _blank(self) -> Measurement:
         rates = self.family[0].higher_is_better
         return Measurement({pair: Comparison(rates) for pair in self.pairs.values()}, Comparison(rates))
+
+
+def attempt_deadlines(
+    tallies: Sequence[Tally],
+    rule: Rule,
+    attempts: int,
+    cap: float,
+    clock: Callable[[], float] = time.monotonic,
+) -> Iterator[float]:
+    """Shares `cap` seconds among the attempts, and ends each one when the next is asked for."""
+    end = clock() + cap
+    for attempt in range(attempts):
+        yield clock() + (end - clock()) / (attempts - attempt)
+        for tally in tallies:
+            tally.end_attempt(rule)
 
 
 def _turns(runs: Sequence[Reported], key: Key, repeated: bool) -> list[float]:

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .loading import COMPILED, FOLDER, axes_of, hide_driver_frames, load_snippet
+from .loading import COMPILED, FOLDER, axes_of, load_snippet
 
 MAX_AXIS_VALUES = 1_000_000
 LABEL_LENGTH = 40
@@ -77,7 +77,6 @@ def describe(namespace: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    sys.excepthook = hide_driver_frames
     source = Path(FOLDER, "snippet.py")
     module = guard_imports(ast.parse(source.read_bytes(), str(source)))
     Path(COMPILED).write_bytes(marshal.dumps(compile(module, str(source), "exec", dont_inherit=True)))

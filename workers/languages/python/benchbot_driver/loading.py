@@ -6,14 +6,15 @@ import marshal
 import sys
 from importlib import machinery
 
+from .heap import scatter_heap
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType, TracebackType
+    from types import CodeType
     from typing import Any
 
 FOLDER = sys.argv[1]
 COMPILED = FOLDER + "/snippet.marshal"
-SMALL_OBJECT_SIZES = range(0, 480, 16)
 
 
 class CheckoutLoader(machinery.SourceFileLoader):
@@ -27,24 +28,7 @@ class CheckoutLoader(machinery.SourceFileLoader):
             sys.pycache_prefix = None
 
 
-def scatter_heap(seed: int) -> list[bytes]:
-    """Without this, an edit shifts later objects within cache lines, alike in every process."""
-    held = []
-    for size in (*SMALL_OBJECT_SIZES, 600, 2000):
-        seed = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
-        held += [bytes(size + 2) for _ in range((seed >> 40) % (4096 // (size + 48) + 2))]
-    # Never touched, so it costs no memory, but it moves later arenas and extension modules.
-    return [*held, bytes(4096 * (64 + (seed >> 40) % 509))]
-
-
-def hide_driver_frames(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    while trace and not trace.tb_frame.f_code.co_filename.endswith("/snippet.py"):
-        trace = trace.tb_next
-    sys.__excepthook__(kind, error.with_traceback(trace), trace)
-
-
 def load_snippet() -> dict[str, Any]:
-    sys.excepthook = hide_driver_frames
     loaders: list[Any] = [
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
         (CheckoutLoader, machinery.SOURCE_SUFFIXES),

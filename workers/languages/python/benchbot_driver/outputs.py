@@ -12,8 +12,8 @@ from types import CoroutineType
 from typing import Any
 
 from .loading import arguments_of, axes_of, load_snippet
+from .serving import CHANNEL
 
-CHANNEL = 3
 # Longer results are cut short and end with a digest of the whole.
 LONGEST_TEXT = 1 << 20
 LONGEST_ARRAY = 50_000
@@ -85,4 +85,3 @@ def main() -> None:
     with os.fdopen(CHANNEL, "w", buffering=1, encoding="utf-8") as channel:
         for case in range(int(first), int(stop)):
             channel.write(outcome(namespace[symbol], arguments_of(axes, case)) + "\n")
-    os._exit(0)

@@ -1,0 +1,5 @@
+from lib import work
+
+
+def test_work(benchmark):
+    assert benchmark(work)
