@@ -95,7 +95,8 @@ def _go(tree: Tree) -> Iterator[tuple[str, Suite]]:
 def _pytest(tree: Tree) -> Iterator[tuple[str, Suite]]:
     if tests := tree.holding(r"def test\w*\([^)]*\bbenchmark\b", "*.py"):
         files = shlex.join(map(str, tests)) + " " if len(tests) <= MAX_LISTED else ""
-        run = f"python -m pytest {files}--benchmark-only --benchmark-json={{out}}"
+        # Many projects disable benchmarks in their settings, so that tests stay quick.
+        run = f"python -m pytest {files}--benchmark-only --benchmark-enable --benchmark-json={{out}}"
         yield "pytest", Suite(run=run, format="pytest-benchmark", paths=_benchmark_folders(tests))
 
 

@@ -132,6 +132,20 @@ def test_a_neighbour_that_takes_the_cache_is_waited_out_or_else_reported(busy_tu
     assert turns.crowding.lasted == crowded
 
 
+def test_pauses_of_a_benchmarks_own_are_not_blamed_on_a_neighbour():
+    class Collecting(Process):
+        turns = 0
+
+        def spend(self, calls):
+            self.turns += bool(calls)
+            return super().spend(calls) * (20 if self.turns % 9 == 8 else 1)
+
+    history = []
+    turns = Turns(planned([Process(history, 10_000), Process(history, 10_000)], kilobytes=4096), 1)
+    assert min(means(turns, [Collecting(history, 10_000), Collecting(history, 10_000)])) > 15_000
+    assert not turns.crowding.lasted
+
+
 def test_timing_waits_for_a_side_whose_data_is_still_coming_back():
     class Cold(Process):
         def spend(self, calls):

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from app.scaffold.findings import survey
+from app.scaffold.tree import Tree
+from tests.repos import Repo
 from tests.workers.measure.suite.jobs import by_name, compare, notes, suite
 from workers.build.sandbox import sandbox_problem
 
@@ -75,8 +78,10 @@ def measured(tmp_path, tests, run=RUN, files=None, **options):
     return results, rows, live
 
 
-def test_a_plain_benchmark_takes_turns_in_every_attempt(tmp_path):
-    _, rows, live = measured(tmp_path, PLAIN, attempts=2)
+def test_the_command_from_init_takes_turns_even_where_settings_disable_benchmarks(tmp_path):
+    files = {"pytest.ini": "[pytest]\naddopts = --benchmark-disable\n", "test_work.py": PLAIN}
+    run = survey(Tree.of(Repo(tmp_path / "surveyed", files).path)).suites["pytest"].run
+    _, rows, live = measured(tmp_path, PLAIN, run, files, attempts=2)
     assert live == {"sum"} and rows["sum"].ratio > 10 and len(rows["sum"].samples) >= 2
 
 
