@@ -113,11 +113,11 @@ class WritableSide:
 
 
 def writable_copy(
-    workspace: Workspace, side: Side, write: Iterable[Path] = (), gpu: bool = False
+    workspace: Workspace, side: Side, write: Iterable[Path] = (), read: Iterable[Path] = (), gpu: bool = False
 ) -> WritableSide:
     root = workspace.folder("copy")
     copy_tree(side.root, root)
     seen = side.root if workspace.site.sandbox else root
-    access = Access(read=side.read, write=tuple(write), replace={side.root: root}, gpu=gpu)
+    access = Access(read=(*side.read, *read), write=tuple(write), replace={side.root: root}, gpu=gpu)
     env = {**side.env, "HOME": str(seen / "home"), **compiler_wrappers.recording(seen)}
     return WritableSide(side, root, workspace.session(side.arm.name, access, seen / "tree", env))

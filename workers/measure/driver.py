@@ -126,14 +126,6 @@ class LiveProcess:
         self._freezes |= self.status("Threads") > 1
         self._freeze(signal.SIGSTOP)
 
-    def release(self) -> None:
-        """Undoes freezing and pinning, which threads that began meanwhile have inherited."""
-        self._freeze(signal.SIGCONT)
-        self._freezes = False
-        for task in Path(f"/proc/{self._pid}/task").glob("*"):
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(int(task.name), os.sched_getaffinity(0))
-
     def close(self) -> None:
         if self._handle is not None:
             with suppress(ProcessLookupError):

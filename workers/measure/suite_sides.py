@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from workers.build.parallel import in_parallel
 from workers.build.project import Side, WritableSide, writable_copy
@@ -22,11 +22,13 @@ class SuiteSides:
     def __init__(self, workspace: Workspace, sides: Sequence[Side], config: RepoConfig, name: str) -> None:
         self.name = name
         self.suite = config.suites[name]
-        # Every arm's sandbox can write here.
+        # Every arm's sandbox can write to `shared`, and only read `inputs`.
         self.shared = workspace.folder("suite")
-        self.copies = in_parallel(
-            lambda side: writable_copy(workspace, side, [self.shared], self.suite.gpu), sides
+        self.inputs = workspace.folder("inputs")
+        self._copy = partial(
+            writable_copy, workspace, read=[self.inputs], write=[self.shared], gpu=self.suite.gpu
         )
+        self.copies = in_parallel(self._copy, sides)
         self.layouts: ProjectLayouts | None = None
         self._workspace = workspace
         self._relink = config.relink
@@ -36,7 +38,7 @@ class SuiteSides:
     @cached_property
     def control_copy(self) -> WritableSide:
         """For a second process of the first arm that must not meet the first one's files or ports."""
-        return writable_copy(self._workspace, self.copies[0].side, [self.shared], self.suite.gpu)
+        return self._copy(self.copies[0].side)
 
     def seed_of(self, index: int) -> int:
         """Arms share the seed of a round."""

@@ -11,8 +11,7 @@ from workers.measure.rows import Findings, save_turns
 from workers.measure.stats import row_alpha
 from workers.measure.stopping import Rule
 from workers.measure.suite.command_line import CommandLine
-from workers.measure.suite.live_rounds import LiveRounds
-from workers.measure.suite.pytest_process import install_plugin
+from workers.measure.suite.live_rounds import LiveRounds, may_take_turns
 from workers.measure.suite.rounds import Rounds
 from workers.measure.suite.runs import Run, ToolRuns
 from workers.measure.suite.tally import Tally
@@ -24,7 +23,6 @@ from workers.model.spec import Options
 
 def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options) -> Findings:
     end = time.monotonic() + workspace.site.limits.measure_seconds
-    plugin = install_plugin(sides.shared) if _may_take_turns(sides, options) else None
     command, narrowing, first_runs = _first_runs(workspace, sides, options)
     arms = [copy.side.arm.name for copy in sides.copies]
     for arm, run in zip(arms, first_runs, strict=True):
@@ -44,10 +42,10 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
     run_tool = ToolRuns(workspace, sides, command).run
     rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
     rounds.relinking = sides.seconds_a_layout
-    left, out_of_time = [tally for tally in tallies if tally.subjects], False
-    if plugin and not (sides.layouts and sides.layouts.varied):
-        live = LiveRounds(workspace, sides, command, plugin, rule)
-        left, out_of_time = live.measure(left, options.attempts, end - time.monotonic()), live.out_of_time
+    left, live = [tally for tally in tallies if tally.subjects], None
+    if not against and may_take_turns(workspace, sides, first_runs):
+        live = LiveRounds(workspace, sides, command, rule)
+        left = live.measure(left, options.attempts, end - time.monotonic())
     if left:
         rounds.measure(left, first_runs, options.attempts, end - time.monotonic())
     for tally in tallies:
@@ -63,20 +61,13 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
         for row in rows[tally]:
             is_control = selection.label(row.name, row.params) in controls
             findings.rows.append(row.model_copy(update={"control": is_control}))
-    if out_of_time or rounds.out_of_time:
+    if rounds.out_of_time or (live and live.out_of_time):
         workspace.note("suite.out_of_time", minutes=workspace.site.limits.measure_seconds / 60)
     if unsure and not rounds.filtering and len(left) > 1:
         workspace.note("suite.unfiltered")
-    if unsure and plugin:
-        workspace.note("suite.timed_apart", name=unsure[0].names[0], others=len(unsure) - 1)
+    if apart := [tally for tally in unsure if live and tally in live.given_up]:
+        workspace.note("suite.timed_apart", name=apart[0].names[0], others=len(apart) - 1)
     return findings
-
-
-def _may_take_turns(sides: SuiteSides, options: Options) -> bool:
-    """A time that the command sets is left alone, and a GPU would go on working into the next turn."""
-    suite, compares = sides.suite, len(sides.copies) > 1 and not options.ratio
-    own_time = "--benchmark-max-time" in suite.run
-    return suite.format == "pytest-benchmark" and compares and not own_time and not suite.gpu
 
 
 def _first_runs(

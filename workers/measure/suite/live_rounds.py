@@ -4,7 +4,6 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from workers.build.parallel import in_parallel
 from workers.build.workspace import Workspace
@@ -12,25 +11,37 @@ from workers.measure.driver import ProcessFailedError, patience_for
 from workers.measure.schedule import has_control
 from workers.measure.stopping import Rule
 from workers.measure.suite.command_line import CommandLine
-from workers.measure.suite.pytest_process import PytestProcess
+from workers.measure.suite.pytest_process import PytestProcess, install_plugin
+from workers.measure.suite.runs import Run
 from workers.measure.suite.tally import Tally, attempt_deadlines
 from workers.measure.suite_sides import SuiteSides
 from workers.measure.turn_taker import TurnTaker
 
 # The pilot comes before round 0, and has a control process so that its checkout gets its bytecode too.
 PILOT = -4
+MEMORY_SHARE = 0.75
+
+
+def may_take_turns(workspace: Workspace, sides: SuiteSides, first_runs: Sequence[Run]) -> bool:
+    suite, peaks = sides.suite, [run.peak for run in first_runs]
+    if suite.format != "pytest-benchmark" or len(peaks) < 2 or "--benchmark-max-time" in suite.run:
+        return False
+    # A GPU would go on working into the next turn, and the control's copy is not linked again.
+    if suite.gpu or (sides.layouts and sides.layouts.varied):
+        return False
+    return sum(peaks) + peaks[0] < MEMORY_SHARE * workspace.site.limits.memory_bytes
 
 
 class LiveRounds:
-    def __init__(
-        self, workspace: Workspace, sides: SuiteSides, command: CommandLine, plugin: Path, rule: Rule
-    ) -> None:
+    def __init__(self, workspace: Workspace, sides: SuiteSides, command: CommandLine, rule: Rule) -> None:
+        install_plugin(sides.inputs)
         self.out_of_time = False
+        self.given_up: list[Tally] = []
         self._workspace = workspace
         self._sides = sides
-        self._plugin = plugin
         self._rule = rule
-        self._script, self._env = command.render([], str(sides.shared / "unread.json"))
+        pace = command.pace(command.tool.seconds[0])
+        self._script, self._env = command.render(pace, str(sides.shared / "unread.json"))
         self._untried: list[Tally] = []
         self._takers: dict[Tally, TurnTaker] = {}
 
@@ -105,6 +116,7 @@ class LiveRounds:
         if tally in self._untried:
             self._untried.remove(tally)
         self._takers.pop(tally, None)
+        self.given_up.append(tally)
         tally.forget_rounds()
 
     @contextmanager
@@ -116,7 +128,7 @@ class LiveRounds:
             # Whoever starts first gets other physical pages, so no arm may always be first.
             for position, copy in random.sample(list(enumerate(copies)), len(copies)):
                 command = sides.command(copy, self._script, index, self._env)
-                process = PytestProcess(copy, command, self._plugin, sides.seed_of(index), patience)
+                process = PytestProcess(copy, command, sides.inputs, sides.seed_of(index), patience)
                 started[position] = held.enter_context(closing(process))
             processes = [started[position] for position in range(len(copies))]
             yield processes

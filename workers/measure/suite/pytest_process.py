@@ -4,8 +4,9 @@ import json
 import os
 import select
 import shutil
+import signal
 import socket
-from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from workers.build.project import WritableSide
@@ -14,15 +15,12 @@ from workers.build.session import Command
 from workers.languages.python.plugin import DRIVER
 from workers.measure.driver import LiveProcess
 
-READY = b"ready\n"
+READY, IDLE = b"ready\n", b"idle\n"
 
 
-def install_plugin(shared: Path) -> Path:
-    """Call it before any command has run, while nothing untrusted can have put a link in its way."""
-    folder = shared / "plugin"
+def install_plugin(folder: Path) -> None:
     shutil.copytree(DRIVER, folder / DRIVER.name, ignore=shutil.ignore_patterns("__pycache__"))
     hand_over(folder)
-    return folder
 
 
 class PytestProcess(LiveProcess):
@@ -34,28 +32,44 @@ class PytestProcess(LiveProcess):
         self, copy: WritableSide, command: Command, plugin: Path, seed: int, patience: float
     ) -> None:
         paths = {**copy.session.env, **command.env}.get("PYTHONPATH")
-        env: Mapping[str, str] = {
+        env = {
             **command.env,
             "PYTHONPATH": os.pathsep.join(filter(None, [paths, str(plugin)])),
             "PYTEST_PLUGINS": f"{DRIVER.name}.pytest_turns",
             "BENCHBOT_SEED": str(seed),
         }
         super().__init__(copy.session, Command(command.argv, env), seed, patience)
+        self._cores: set[int] = set()
+
+    def await_ready(self) -> None:
+        super().await_ready()
+        with suppress(ProcessLookupError):
+            self._cores = os.sched_getaffinity(self._pid)
 
     def enter(self, test: str, following: str | None) -> bool:
         """Whether the test now waits to be timed. Fixtures that it shares with the following one stay."""
         return self._exchange(json.dumps([test, following])) == READY
 
     def leave(self) -> None:
-        self.release()
-        self._exchange("leave")
+        self._release()
+        if self._exchange("leave") != IDLE:
+            raise self._failed("ran a second time")
 
     def finish(self) -> None:
         """Lets fixtures be torn down and the whole command end, so that the next run meets neither."""
-        self.release()
+        self._release()
         self._channel.shutdown(socket.SHUT_RDWR)
         # The answer is closed if the command is already known to have ended.
         if self._answer.fileno() >= 0:
             ending = select.poll()
             ending.register(self._answer, select.POLLIN)
-            ending.poll(1000 * (self._channel.gettimeout() or 0))
+            # One that never answered cannot be killed, and is making an ordinary run.
+            ending.poll(1000 * (self._channel.gettimeout() or 0) if self._pid else None)
+
+    def _release(self) -> None:
+        """Undoes freezing and pinning, which threads that began meanwhile have inherited."""
+        self._freeze(signal.SIGCONT)
+        self._freezes = False
+        for task in Path(f"/proc/{self._pid}/task").glob("*") if self._cores else ():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(task.name), self._cores)

@@ -30,6 +30,8 @@ class Run:
     # How it ended, if not well. A tool may fail one benchmark and still report the others.
     bad_exit: str | None = None
     sleeps: float = math.inf
+    # Bytes, of its largest process.
+    peak: float = 0
 
     def on_cpu(self) -> "Run":
         """With CPU time in place of wall time, which leaves out the time that others had the core."""
@@ -63,7 +65,8 @@ class ToolRuns:
         except FormatError as error:
             found, cause = [], str(error) if out.exists() else f"It wrote nothing to {OUT}."
         failure = None if found else self._failure(arm, finished, cause, out)
-        return Run({item.key: item for item in found}, ended.wall / 1e9, failure, bad_exit, ended.sleeps)
+        series = {item.key: item for item in found}
+        return Run(series, ended.wall / 1e9, failure, bad_exit, ended.sleeps, ended.peak or 0)
 
     def _failure(self, arm: int, finished: Finished, cause: str, out: Path) -> JobError:
         session = self._sides.copies[arm].session

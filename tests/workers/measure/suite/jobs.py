@@ -9,14 +9,15 @@ from workers.model.site import Limits, Site
 from workers.model.spec import ArmSpec, Commit, JobSpec, Options
 
 
-def compare(tmp_path, main, pr, config, *, env=None, sandbox=True, cap=600, **options):
+def compare(tmp_path, main, pr, config, *, env=None, sandbox=True, cap=600, memory_bytes=8 << 30, **options):
     """`pr` holds the files that differ from `main`, or is None for one arm. Artifacts go to tmp_path/out."""
     repo = Repo(tmp_path / "repo")
     commits = {"Main": repo.commit(main), **({} if pr is None else {"PR": repo.commit(pr)})}
     arms = [ArmSpec(name=name, commit=Commit(sha=sha), env=env or {}) for name, sha in commits.items()]
     options = Options(**{"budget_seconds": 1} | options)
     spec = JobSpec(repo=str(repo.path), clone_url=str(repo.path), arms=arms, options=options, config=config)
-    site = Site(tmp_path / "data", sandbox and not sandbox_problem(), limits=Limits(measure_seconds=cap))
+    limits = Limits(measure_seconds=cap, memory_bytes=memory_bytes)
+    site = Site(tmp_path / "data", sandbox and not sandbox_problem(), limits=limits)
     (tmp_path / "out").mkdir()
     return run_job(spec, site, tmp_path / "out", lambda *_: None, threading.Event())
 

@@ -20,7 +20,7 @@ def test_sum(benchmark):
     assert benchmark(sum, range(WORK), start=1) > 1
 """
 AWKWARD = """
-import gc, os, socket, threading, time
+import functools, gc, os, socket, threading, time
 import pytest
 from work import WORK
 
@@ -38,7 +38,13 @@ def test_sleeps(benchmark, server):
 def test_pedantic(benchmark):
     benchmark.pedantic(lambda items: sum(items.pop()), setup=lambda: (([range(WORK)],), {}), rounds=20)
 
+def test_undoes_its_setting(benchmark):
+    gc.disable()
+    assert benchmark(sum, range(WORK)) and benchmark.stats
+    gc.enable()
+
 def test_beside_a_thread(benchmark, server):
+    assert gc.isenabled()
     done = threading.Event()
     thread = threading.Thread(target=done.wait)
     thread.start()
@@ -53,6 +59,10 @@ def test_without_collections(benchmark):
     assert os.sched_getaffinity(0) == CORES
     benchmark(lambda: gc.isenabled() or sum(range(WORK)))
 
+def test_makes_its_pool_on_first_use(benchmark):
+    pool = functools.cache(lambda: os.sched_getaffinity(0))
+    benchmark(lambda: sum(range(WORK)) / (pool() == CORES))
+
 @pytest.mark.benchmark(timer=time.process_time)
 def test_own_clock(benchmark):
     benchmark(sum, range(WORK))
@@ -63,6 +73,15 @@ def test_fails_in_turns(benchmark):
 def test_last(benchmark):
     assert gc.isenabled()
     benchmark(sum, range(WORK))
+"""
+CONFTEST = """
+import os
+
+def pytest_configure():
+    os.mkdir("running")
+
+def pytest_unconfigure():
+    os.rmdir("running")
 """
 
 
@@ -87,9 +106,15 @@ def test_the_command_from_init_takes_turns_even_where_settings_disable_benchmark
 
 @pytest.mark.skipif(bool(sandbox_problem()), reason="only sandboxes let both sides listen on one port")
 def test_only_benchmarks_that_cannot_take_turns_are_left_to_the_tool(tmp_path):
-    _, rows, live = measured(tmp_path, AWKWARD, budget_seconds=0.5)
-    assert live == {"sleeps", "beside_a_thread", "without_collections", "last"}
-    assert len(rows) == 7 and all(row.ratio > 3 for row in rows.values())
+    _, rows, live = measured(tmp_path, AWKWARD, files={"conftest.py": CONFTEST}, budget_seconds=0.5)
+    assert set(rows) - live == {"pedantic", "own_clock", "fails_in_turns"}
+    assert len(rows) == 9 and all(row.ratio > 3 for row in rows.values())
+
+
+def test_sides_that_would_not_fit_in_memory_together_run_apart(tmp_path):
+    tests = f"DATA = b'x' * (150 << 20)\n{PLAIN}"
+    _, rows, live = measured(tmp_path, tests, memory_bytes=450 << 20, budget_seconds=0.5)
+    assert not live and rows["sum"].ratio > 10
 
 
 @pytest.mark.parametrize(

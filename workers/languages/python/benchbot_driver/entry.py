@@ -24,6 +24,7 @@ def run(main: Callable[[], None]) -> None:
         show_without_driver_frames(error)
     finally:
         try:
+            sys.stderr.flush()
             sys.stdout.flush()
         finally:
             os._exit(status)

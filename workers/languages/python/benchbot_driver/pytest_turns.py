@@ -1,8 +1,8 @@
 """A pytest plug-in under which pytest-benchmark's fixture is timed on request. PYTEST_DONT_REWRITE
 
 After collecting it says `idle`. A request is then a JSON list of a test's id and the next one's. If that test
-reaches `benchmark(...)`, it says `ready` and is timed as a snippet is, until another request ends the test.
-Either way it then says `idle` again.
+reaches `benchmark(...)`, it says `ready` and is timed as a snippet is, until another request lets it go on.
+When the test has ended it says `idle` again.
 """
 
 from __future__ import annotations
@@ -36,44 +36,44 @@ os.environ.pop("PYTEST_PLUGINS", None)
 HEAP = scatter_heap(int(os.environ["BENCHBOT_SEED"]))
 
 
-def take_turns(fixture: Any, function: Callable[..., object], /, *args: Any, **kwargs: Any) -> None:
+def take_turns(fixture: Any, function: Callable[..., object], /, *args: Any, **kwargs: Any) -> object:
     def loop(calls: int) -> None:
-        for _ in repeat(None, calls):
-            function(*args, **kwargs)
+        # pytest-benchmark, too, lets garbage be collected between its rounds.
+        pauses_collector = fixture._disable_gc and gc.isenabled()
+        if pauses_collector:
+            gc.disable()
+        try:
+            for _ in repeat(None, calls):
+                function(*args, **kwargs)
+        finally:
+            if pauses_collector:
+                gc.enable()
 
     def first_call() -> Callable[[int], None]:
         loop(1)
         return loop
 
     if not fixture._warmup and fixture._timer is time.perf_counter:
-        collects = gc.isenabled()
-        if fixture._disable_gc:
-            gc.disable()
         # As pytest-benchmark does, so that coverage is not timed.
         sys.settrace(None)
         sys.setprofile(None)
+        # A pool that is made on first use must see every core, and later tests may share it.
+        loop(1)
         serve(first_call)
-        if collects:
-            gc.enable()
-    end_test()
-
-
-def end_test(*_: object, **__: object) -> None:
-    pytest.skip("The first run has checked the result.")
+    # The rest of the test needs a result, and may undo what would otherwise affect later tests.
+    return fixture.pedantic(function, args, kwargs)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: pytest.Session) -> bool:
-    fixture: Any = sys.modules["pytest_benchmark.fixture"].BenchmarkFixture
-    fixture.__call__, fixture.pedantic = take_turns, end_test
+    tool: Any = sys.modules["pytest_benchmark"]
+    tool.fixture.BenchmarkFixture.__call__ = take_turns
+    # Nobody reads this run's results, and describing the CPU for them takes longer than a round.
+    tool.plugin.get_cpu_info = dict
     items = {item.nodeid: item for item in session.items}
-    following = None
     with suppress(ConnectionError):
         while os.write(CHANNEL, b"idle\n") and (request := os.read(CHANNEL, MAX_REQUEST_BYTES)):
             item, following = map(items.get, json.loads(request))
             if item:
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-    if following is None:
-        # No fixture is left to tear down, and pytest-benchmark would go on to describe the machine.
-        os._exit(0)
     return True
