@@ -55,11 +55,12 @@ class Crowding:
         # Where the neighbour never leaves, waiting for it is soon given up.
         refills = self._refills_to_wait * (2 if self._patience_ns > 0 else 0.5)
         self._refills_to_wait = min(MAX_REFILLS_TO_WAIT, max(0.5, refills))
-        # The best is forgotten slowly, so that one lucky round does not make later ones wait in vain.
-        self._best = [min(best * 1.02, median(own)) for best, own in zip(self._best, times, strict=False)]
         # Medians, since a benchmark's own pauses, such as collections, are no neighbour's doing.
-        pairs = zip(times, self._plan.paces, strict=False)
-        self._round_slowdowns.append(min(median(own) / pace.call_ns for own, pace in pairs))
+        typical = list(map(median, times))
+        # The best is forgotten slowly, so that one lucky round does not make later ones wait in vain.
+        self._best = [min(best * 1.02, own) for best, own in zip(self._best, typical, strict=False)]
+        pairs = zip(typical, self._plan.paces, strict=False)
+        self._round_slowdowns.append(min(own / pace.call_ns for own, pace in pairs))
         self._start_round()
 
     def _start_round(self) -> None:

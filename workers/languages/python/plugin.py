@@ -26,9 +26,8 @@ class PythonProgram(Program):
         self.side = side
         self.toolchain = side.recipe.python.description
         self.folder = workspace.folder("python")
-        shutil.copytree(DRIVER, self.folder / DRIVER.name, ignore=shutil.ignore_patterns("__pycache__"))
         (self.folder / SNIPPET_FILES["python"]).write_text(code, encoding="utf-8")
-        hand_over(self.folder)
+        install_driver(self.folder)
         self.session = side.session(workspace, write=[self.folder])
         # Extension modules live in the installed project or, after an in-place build, in the tree.
         linked = linked_files(side.tree if side.recipe.config.build else side.root / "site")
@@ -70,6 +69,12 @@ class PythonProgram(Program):
             )
             for entry in entries
         ]
+
+
+def install_driver(folder: Path) -> None:
+    """Copies the driver in, and hands the whole folder over to the sandbox's user."""
+    shutil.copytree(DRIVER, folder / DRIVER.name, ignore=shutil.ignore_patterns("__pycache__"))
+    hand_over(folder)
 
 
 def build_program(workspace: Workspace, side: Side, spec: JobSpec) -> Program:

@@ -7,18 +7,19 @@ from contextlib import ExitStack, closing, contextmanager
 
 from workers.build.parallel import in_parallel
 from workers.build.workspace import Workspace
+from workers.languages.python.plugin import install_driver
 from workers.measure.driver import ProcessFailedError, patience_for
-from workers.measure.schedule import has_control
+from workers.measure.schedule import CONTROL_EVERY, has_control
 from workers.measure.stopping import Rule
 from workers.measure.suite.command_line import CommandLine
-from workers.measure.suite.pytest_process import PytestProcess, install_plugin
+from workers.measure.suite.pytest_process import PytestProcess
 from workers.measure.suite.runs import Run
 from workers.measure.suite.tally import Tally, attempt_deadlines
 from workers.measure.suite_sides import SuiteSides
 from workers.measure.turn_taker import TurnTaker
 
 # The pilot comes before round 0, and has a control process so that its checkout gets its bytecode too.
-PILOT = -4
+PILOT = -CONTROL_EVERY
 MEMORY_SHARE = 0.75
 
 
@@ -34,24 +35,24 @@ def may_take_turns(workspace: Workspace, sides: SuiteSides, first_runs: Sequence
 
 class LiveRounds:
     def __init__(self, workspace: Workspace, sides: SuiteSides, command: CommandLine, rule: Rule) -> None:
-        install_plugin(sides.inputs)
+        install_driver(sides.inputs)
         self.out_of_time = False
-        self.given_up: list[Tally] = []
+        self.given_up: set[Tally] = set()
         self._workspace = workspace
         self._sides = sides
         self._rule = rule
         pace = command.pace(command.tool.seconds[0])
         self._script, self._env = command.render(pace, str(sides.shared / "unread.json"))
-        self._untried: list[Tally] = []
         self._takers: dict[Tally, TurnTaker] = {}
 
     def measure(self, tallies: Sequence[Tally], attempts: int, cap: float) -> list[Tally]:
         """Returns the tallies that it leaves to the tool's own timing, with their share of `cap` unspent."""
         arms, began = len(self._sides.copies), time.monotonic()
         self._workspace.report(f"{self._sides.name}, pilot")
-        self._untried = [tally for tally in tallies if len(tally.subjects) == arms]
-        while self._untried and time.monotonic() < began + cap / 2:
-            self._round(list(self._untried), PILOT, began + cap / 2)
+        untried = [tally for tally in tallies if len(tally.subjects) == arms]
+        while untried and time.monotonic() < began + cap / 2:
+            self._round(untried, PILOT, began + cap / 2)
+            untried = [tally for tally in untried if tally not in self._takers and tally not in self.given_up]
         share = (began + cap - time.monotonic()) * len(self._takers) / len(tallies)
         index = 0
         for deadline in attempt_deadlines(list(self._takers), self._rule, attempts, share):
@@ -103,7 +104,6 @@ class LiveRounds:
         elif index == PILOT:
             pilots = processes[: len(tally.subjects)]
             self._takers[tally] = TurnTaker(pilots, self._sides.seed_of(index), self._rule.budget)
-            self._untried.remove(tally)
         else:
             paid_ns = (start_up + time.monotonic() - began) * 1e9
             tally.add_round(self._takers[tally].take_round(processes, index, paid_ns))
@@ -113,10 +113,8 @@ class LiveRounds:
 
     def _give_up(self, tally: Tally) -> None:
         self._workspace.log.write(f"{tally.names[0]} cannot take turns, so pytest-benchmark times it.")
-        if tally in self._untried:
-            self._untried.remove(tally)
         self._takers.pop(tally, None)
-        self.given_up.append(tally)
+        self.given_up.add(tally)
         tally.forget_rounds()
 
     @contextmanager

@@ -3,24 +3,17 @@
 import json
 import os
 import select
-import shutil
 import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
 
 from workers.build.project import WritableSide
-from workers.build.sandbox import hand_over
 from workers.build.session import Command
 from workers.languages.python.plugin import DRIVER
 from workers.measure.driver import LiveProcess
 
 READY, IDLE = b"ready\n", b"idle\n"
-
-
-def install_plugin(folder: Path) -> None:
-    shutil.copytree(DRIVER, folder / DRIVER.name, ignore=shutil.ignore_patterns("__pycache__"))
-    hand_over(folder)
 
 
 class PytestProcess(LiveProcess):

@@ -9,7 +9,18 @@ from workers.model.site import Limits, Site
 from workers.model.spec import ArmSpec, Commit, JobSpec, Options
 
 
-def compare(tmp_path, main, pr, config, *, env=None, sandbox=True, cap=600, memory_bytes=8 << 30, **options):
+def compare(
+    tmp_path,
+    main,
+    pr,
+    config,
+    *,
+    env=None,
+    sandbox=True,
+    cap=600,
+    memory_bytes=Limits.memory_bytes,
+    **options,
+):
     """`pr` holds the files that differ from `main`, or is None for one arm. Artifacts go to tmp_path/out."""
     repo = Repo(tmp_path / "repo")
     commits = {"Main": repo.commit(main), **({} if pr is None else {"PR": repo.commit(pr)})}
