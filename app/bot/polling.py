@@ -4,6 +4,7 @@ What is found is stored as the delivery that would have told of it, so the same 
 """
 
 import logging
+import math
 import time
 from typing import cast
 
@@ -11,7 +12,7 @@ from sqlalchemy import delete, or_, select, update
 
 from app.bot.context import Bot
 from app.bot.inbox import store
-from app.bot.sightings import bare_event, consider
+from app.bot.sightings import WebhookDueError, bare_event, consider
 from app.github.errors import ForgeRefusedError, ForgeUnavailableError
 from app.github.events import CommentKind
 from app.store.tables import ACTIVE, Job, Request, Run, Watch
@@ -39,7 +40,7 @@ def poll(bot: Bot) -> float:
     pause = settings.poll_seconds if settings.poll else settings.catch_up_seconds
     for repo in settings.served:
         try:
-            _read(bot, repo)
+            pause = min(pause, _read(bot, repo))
         except ForgeUnavailableError as error:
             log.warning("The comments of %s were not read: %s", repo, error)
             pause = min(pause, RETRY_SECONDS)
@@ -48,7 +49,8 @@ def poll(bot: Bot) -> float:
     return pause
 
 
-def _read(bot: Bot, repo: str) -> None:
+def _read(bot: Bot, repo: str) -> float:
+    """Returns the seconds until a text that was left to its webhook needs another look."""
     activity = bot.forge.activity
     with bot.database.read() as session:
         watch = session.get_one(Watch, repo)
@@ -57,14 +59,19 @@ def _read(bot: Bot, repo: str) -> None:
         _change_visibility(bot, repo, repository.public)
     began = time.time()
     posts = activity.posts_since(repo, max(watch.started_at, watch.read_until - OVERLAP_SECONDS))
+    wait = math.inf
     for post in posts:
-        consider(bot, watch, post, repository.private)
+        try:
+            consider(bot, watch, post, repository.private)
+        except WebhookDueError as due:
+            wait = min(wait, due.wait_seconds)
     # No later than the first list was read. In a quiet repository it stands still, so the ETags hold.
     latest = min(began, max((post.updated_at.timestamp() for post in posts), default=0))
     if latest > watch.read_until:
         with bot.database.write(news=False) as session:
             session.get_one(Watch, repo).read_until = latest
     _notice_deletions(bot, repo)
+    return wait
 
 
 def _notice_deletions(bot: Bot, repo: str) -> None:

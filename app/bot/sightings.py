@@ -1,5 +1,7 @@
 """From a text that a poll found to the event that tells of it. A list does not say who edited a text."""
 
+import time
+
 from sqlalchemy import select
 
 from app.bot.context import Bot
@@ -11,6 +13,16 @@ from app.bot.markers import is_marked
 from app.github.activity import History, Post
 from app.github.events import CommentAction, CommentEvent, CommentKind, Thread
 from app.store.tables import Delivery, Request, Watch
+
+# GitHub gives a delivery this long.
+WEBHOOK_SECONDS = 10
+
+
+class WebhookDueError(Exception):
+    """A text is so new that its webhook may still come, which names the editor where a poll cannot."""
+
+    def __init__(self, wait_seconds: float) -> None:
+        self.wait_seconds = wait_seconds
 
 
 def consider(bot: Bot, watch: Watch, post: Post, private: bool) -> None:
@@ -62,8 +74,11 @@ def _command(bot: Bot, watch: Watch, post: Post, private: bool) -> CommentEvent 
     if history and history.body.split() != body.split():
         return None
     created_at, edited_at = post.created_at.timestamp(), _edited_at(post, history, known)
-    if (edited_at or created_at) < watch.started_at:
+    changed_at = edited_at or created_at
+    if changed_at < watch.started_at:
         return None
+    if not bot.settings.poll and (wait := changed_at + WEBHOOK_SECONDS - time.time()) > 0:
+        raise WebhookDueError(wait)
 
     same_command = known is not None and command is not None and command.fingerprint == known.fingerprint
     attributed = edited_at is None

@@ -66,7 +66,8 @@ def test_a_strangers_command_is_not_run_by_a_tidying_edit_or_a_retry(server, pul
     assert server.jobs == 0
 
 
-def test_missed_webhooks_are_caught_up_and_do_no_harm_when_they_come(start, forge, repo):
+def test_missed_webhooks_are_caught_up_and_do_no_harm_when_they_come(start, forge, repo, monkeypatch):
+    monkeypatch.setattr("app.bot.sightings.WEBHOOK_SECONDS", 2)
     server = start()
     server.stop()
     pull = repo.open_pull({"a": ""}, body=command())
@@ -79,6 +80,17 @@ def test_missed_webhooks_are_caught_up_and_do_no_harm_when_they_come(start, forg
         forge.hooks.redeliver(delivery)
     server.settle()
     assert (server.jobs, len(pull.replies)) == (2, 2)
+
+
+def test_catching_up_does_not_overtake_the_webhook_that_names_an_editor(start, forge, pull):
+    server = start(catch_up_seconds=0.1)
+    server.runner()
+    url, forge.hooks.url = forge.hooks.url, None
+    pull.comment("Looks good.").edit(command(), by="owner")
+    wait_for_polls(forge)
+    forge.hooks.url = url
+    forge.hooks.redeliver(forge.hooks.deliveries[-1])
+    assert server.reply(pull).startswith("**Queued**")
 
 
 @pytest.fixture
