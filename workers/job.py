@@ -38,8 +38,9 @@ def run_job(spec: JobSpec, site: Site, out: Path, progress: Progress, cancel: th
         try:
             job.run()
         except JobError as error:
-            workspace.log.write(f"{error.message}\n{error.excerpt}")
-            failure = Failure(step=error.step, message=error.message, excerpt=error.excerpt)
+            message = f"The runner's disk is full. {error.message}" if site.has_full_disk() else error.message
+            workspace.log.write(f"{message}\n{error.excerpt}")
+            failure = Failure(step=error.step, message=message, excerpt=error.excerpt)
         results = job.results(failure)
     (out / RESULTS_FILE).write_text(results.model_dump_json(indent=1), encoding="utf-8")
     return results

@@ -1,9 +1,11 @@
 """What the machine that runs a job offers and allows."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
 GIB = 1 << 30
+FULL_DISK_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,7 @@ class Site:
     machine_lock: Path | None = None
     git_token: str | None = field(default=None, repr=False)
     limits: Limits = Limits()
+
+    def has_full_disk(self) -> bool:
+        """A program that ran out of space says so in words of its own, or gives only its exit status."""
+        return shutil.disk_usage(self.data_dir).free < FULL_DISK_BYTES

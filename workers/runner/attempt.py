@@ -31,7 +31,6 @@ Engine = Callable[[JobSpec, Site, Path, Callable[[str, str], None], threading.Ev
 # How long to keep trying while the server is unreachable.
 CLAIM_SECONDS = 60
 DELIVERY_SECONDS = 30 * 60
-FULL_DISK_BYTES = 16 << 20
 
 STEPS: dict[str, Step] = {step: step for step in get_args(Step)}
 
@@ -110,9 +109,7 @@ class Attempt:
     def _cause(self, error: Exception) -> str:
         if isinstance(error, OSError) and error.strerror:
             return error.strerror
-        # A program that ran out of space gives only its exit status.
-        full = shutil.disk_usage(self._site.data_dir).free < FULL_DISK_BYTES
-        return "its disk is full" if full else type(error).__name__
+        return "its disk is full" if self._site.has_full_disk() else type(error).__name__
 
     def _deliver(self, request: Callable[[], None]) -> None:
         persist(request, DELIVERY_SECONDS, self._stop.is_set)
