@@ -75,7 +75,10 @@ def test_rewording_a_failed_command_does_not_run_what_was_pushed_since(server, r
     assert server.jobs == 1
 
 
-def test_rewording_a_command_that_was_missed_does_not_run_what_was_pushed_since(server, forge, fork):
+def test_rewording_a_command_that_was_missed_does_not_run_what_was_pushed_since(
+    server, forge, fork, monkeypatch
+):
+    monkeypatch.setattr("app.bot.sightings.WEBHOOK_SECONDS", 0)
     server.stop()
     forge.hooks.url = None
     comment = fork.comment(command())
