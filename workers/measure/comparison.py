@@ -41,6 +41,10 @@ class Comparison:
                 else _ratio_of_fastest(base_turns, turns, self.higher_is_better)
             )
 
+    @property
+    def has_ratio(self) -> bool:
+        return sum(self.base) > 0 and sum(self.values) > 0
+
     def estimate(self, alpha: float, threshold: float) -> Estimate:
         """The steady ratio where the plain mean vouches for it, and otherwise the plain mean.
 

@@ -50,8 +50,8 @@ class Measurement:
     control: Comparison = field(default_factory=Comparison)
     rounds: list[Round] = field(default_factory=list)
     seconds: float = 0.0
-    # Set when separate attempts reached verdicts that cannot both be right.
-    contradicted: bool = False
+    # Where attempts are pooled, the verdicts that they reached, by pair.
+    verdicts: dict[tuple[int, int], set[Verdict]] = field(default_factory=dict)
     # Rounds that came before a change of method.
     discarded: int = 0
 
@@ -61,6 +61,17 @@ class Measurement:
             comparison.add(taken.turns[base], taken.turns[other], taken.paired)
         if taken.control:
             self.control.add(taken.turns[0], taken.control, taken.paired)
+
+    def note_verdicts(self, attempt: "Measurement", rule: Rule) -> None:
+        for pair, each in attempt.comparisons.items():
+            if each.has_ratio:
+                verdict = judge(each.estimate(rule.alpha, rule.threshold), rule.threshold)
+                self.verdicts.setdefault(pair, set()).add(verdict)
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether separate attempts reached verdicts that cannot both be right."""
+        return any(len(seen - {"unsure"}) > 1 for seen in self.verdicts.values())
 
     def finished(self, rule: Rule) -> bool:
         if not self.comparisons:
@@ -74,20 +85,16 @@ def measure_attempts(
 ) -> Measurement:
     """Measure afresh several times, and pool the rounds."""
     pooled = Measurement({pair: Comparison() for pair in pairs})
-    verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in pairs}
     next_index = 0
     for _ in range(attempts):
         attempt = measure(sampler, pairs, rule, next_index)
         next_index += attempt.discarded + len(attempt.rounds)
         if attempt.rounds[0].afresh:
             pooled = Measurement({pair: Comparison() for pair in pairs}, seconds=pooled.seconds)
-            verdicts = {pair: set() for pair in pairs}
         for taken in attempt.rounds:
             pooled.add(taken)
         pooled.seconds += attempt.seconds
-        for pair, comparison in attempt.comparisons.items():
-            verdicts[pair].add(judge(comparison.estimate(rule.alpha, rule.threshold), rule.threshold))
-    pooled.contradicted = any(len(seen - {"unsure"}) > 1 for seen in verdicts.values())
+        pooled.note_verdicts(attempt, rule)
     return pooled
 
 

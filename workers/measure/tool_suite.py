@@ -43,7 +43,7 @@ def measure_tool_suite(workspace: Workspace, sides: SuiteSides, options: Options
     rounds = Rounds(command, run_tool, sides.start_round, workspace.report, len(arms), rule, narrowing)
     rounds.relinking = sides.seconds_a_layout
     left, live = [tally for tally in tallies if tally.subjects], None
-    if not against and may_take_turns(workspace, sides, first_runs):
+    if not against and may_take_turns(workspace, sides, command, first_runs):
         live = LiveRounds(workspace, sides, command, rule)
         left = live.measure(left, options.attempts, end - time.monotonic())
     if left:

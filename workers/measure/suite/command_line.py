@@ -37,6 +37,11 @@ class CommandLine:
         repeat = self.tool.repeat
         return bool(repeat and repeat.lstrip("-") not in self.run.lower() and self.pace(1))
 
+    @property
+    def takes_turns(self) -> bool:
+        """A command that sets its own times asks for the tool's own timing."""
+        return self.tool.takes_turns and bool(self.pace(1))
+
     def search(self, patterns: Sequence[str]) -> list[str]:
         """Flags that leave out benchmarks which none of these globs can match. None may be known."""
         words = [_word(pattern, self.tool.search_by_prefix) for pattern in patterns]

@@ -14,7 +14,7 @@ from workers.measure.stopping import Rule
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.pytest_process import PytestProcess
 from workers.measure.suite.runs import Run
-from workers.measure.suite.tally import Tally, attempt_deadlines
+from workers.measure.suite.tally import Tally, attempt_deadlines, round_progress
 from workers.measure.suite_sides import SuiteSides
 from workers.measure.turn_taker import TurnTaker
 
@@ -23,12 +23,14 @@ PILOT = -CONTROL_EVERY
 MEMORY_SHARE = 0.75
 
 
-def may_take_turns(workspace: Workspace, sides: SuiteSides, first_runs: Sequence[Run]) -> bool:
-    suite, peaks = sides.suite, [run.peak for run in first_runs]
-    if suite.format != "pytest-benchmark" or len(peaks) < 2 or "--benchmark-max-time" in suite.run:
+def may_take_turns(
+    workspace: Workspace, sides: SuiteSides, command: CommandLine, first_runs: Sequence[Run]
+) -> bool:
+    peaks = [run.peak for run in first_runs]
+    if not command.takes_turns or len(peaks) < 2:
         return False
     # A GPU would go on working into the next turn, and the control's copy is not linked again.
-    if suite.gpu or (sides.layouts and sides.layouts.varied):
+    if sides.suite.gpu or (sides.layouts and sides.layouts.varied):
         return False
     return sum(peaks) + peaks[0] < MEMORY_SHARE * workspace.site.limits.memory_bytes
 
@@ -60,8 +62,7 @@ class LiveRounds:
                 if time.monotonic() > deadline:
                     self.out_of_time = True
                     break
-                progress = f"round {index + 1}, {len(undecided)} of {len(tallies)} benchmarks undecided"
-                self._workspace.report(progress)
+                self._workspace.report(round_progress(index, len(undecided), len(tallies)))
                 self._round(undecided, index, deadline)
                 index += 1
         for tally, taker in self._takers.items():

@@ -12,7 +12,7 @@ from workers.measure.stopping import Rule
 from workers.measure.suite.benchmarks import Benchmark, Runs, batches, cost, plan_benchmarks
 from workers.measure.suite.command_line import CommandLine
 from workers.measure.suite.runs import Run
-from workers.measure.suite.tally import Tally, attempt_deadlines
+from workers.measure.suite.tally import Tally, attempt_deadlines, round_progress
 
 # Rounds get several turns if the budget still allows this many of them, or to repay linking.
 ROUNDS_WANTED = 24
@@ -87,7 +87,7 @@ class Rounds:
         """False once the time is up."""
         index, began = self._index, self.clock()
         self._index += 1
-        self.report(f"round {index + 1}, {len(undecided)} of {len(everything)} benchmarks undecided")
+        self.report(round_progress(index, len(undecided), len(everything)))
         self.start_round(index)
         _charge(undecided, self.clock() - began)
         planned = list(batches(undecided, self._start_up)) if self.filtering else [everything]

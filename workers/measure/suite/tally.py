@@ -11,8 +11,8 @@ from workers.measure.schedule import ROUNDS_ALONE, Measurement, Round
 from workers.measure.selection import wanted_pairs
 from workers.measure.stats import Estimate
 from workers.measure.stopping import Rule
-from workers.measure.verdict import judge, judged
-from workers.model.results import Row, Verdict
+from workers.measure.verdict import judged
+from workers.model.results import Row
 
 # What one run reported.
 Reported = Mapping[Key, Series]
@@ -45,7 +45,6 @@ class Tally:
     def forget_rounds(self) -> None:
         self.pooled = self._blank()
         self.attempt = self._blank()
-        self._verdicts: dict[tuple[int, int], set[Verdict]] = {pair: set() for pair in self.pairs.values()}
 
     def add(
         self, runs: Sequence[Sequence[Reported]], control: Sequence[Reported] = (), repeated: bool = False
@@ -96,16 +95,13 @@ class Tally:
             return rounds >= ROUNDS_ALONE
         return all(
             rule.finished(each.estimate(rule.alpha, rule.threshold), rounds, spent / len(self.pairs))
-            if _has_ratio(each)
+            if each.has_ratio
             else rounds >= ROUNDS_FOR_A_COUNT
             for each in self.attempt.comparisons.values()
         )
 
     def end_attempt(self, rule: Rule) -> None:
-        for pair, each in self.attempt.comparisons.items():
-            if _has_ratio(each):
-                self._verdicts[pair].add(judge(each.estimate(rule.alpha, rule.threshold), rule.threshold))
-        self.pooled.contradicted = any(len(seen - {"unsure"}) > 1 for seen in self._verdicts.values())
+        self.pooled.note_verdicts(self.attempt, rule)
         self.attempt = self._blank()
 
     def rows(self, arms: Sequence[str], rule: Rule, against: tuple[str, str] | None) -> Iterator[Row]:
@@ -122,7 +118,7 @@ class Tally:
             yield row
 
     def _compared(self, row: Row, comparison: Comparison, rule: Rule) -> Row:
-        if _has_ratio(comparison):
+        if comparison.has_ratio:
             seconds = self.pooled.seconds / len(self.pairs)
             return compared_row(row, comparison, self.pooled.control, rule, seconds)
         base, values = comparison.base, comparison.values
@@ -187,6 +183,10 @@ def attempt_deadlines(
             tally.end_attempt(rule)
 
 
+def round_progress(index: int, undecided: int, benchmarks: int) -> str:
+    return f"round {index + 1}, {undecided} of {benchmarks} benchmarks undecided"
+
+
 def _turns(runs: Sequence[Reported], key: Key, repeated: bool) -> list[float]:
     if repeated:
         return [sample for run in runs for sample in run[key].processes[0]]
@@ -195,7 +195,3 @@ def _turns(runs: Sequence[Reported], key: Key, repeated: bool) -> list[float]:
 
 def _usable(item: Series | None) -> bool:
     return item is not None and not item.problem
-
-
-def _has_ratio(comparison: Comparison) -> bool:
-    return sum(comparison.base) > 0 and sum(comparison.values) > 0

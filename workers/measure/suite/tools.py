@@ -27,6 +27,8 @@ class Tool:
     defaults: Mapping[str, str] = field(default_factory=dict)
     # The flag that repeats each benchmark within one process, for a tool that also tells calls and CPU time.
     repeat: str | None = None
+    # Whether benchbot's driver can run inside the tool, and time its benchmarks in live pairs.
+    takes_turns: bool = False
     # The range of the time that one benchmark gets in one run. It ends at the tool's own default.
     seconds: tuple[float, float] = (1.0, 1.0)
     # What {out} ends in. None makes it a folder.
@@ -98,6 +100,7 @@ TOOLS = {
         select=lambda names: ["-k", " or ".join(map(_pytest_keyword, names))],
         search=lambda words: ["-k", " or ".join(words)],
         defaults={r"--benchmark-max-time": "--benchmark-max-time={seconds}"},
+        takes_turns=True,
         seconds=(0.02, 1.0),
     ),
     "hyperfine": Tool(
