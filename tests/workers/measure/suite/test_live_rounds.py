@@ -1,6 +1,6 @@
 """pytest-benchmark suites in live pairs, each with a change far larger than any noise."""
 
-import json
+import re
 
 import pytest
 
@@ -92,8 +92,9 @@ def measured(tmp_path, tests, run=RUN, files=None, **options):
         tmp_path, {"test_work.py": tests, **WORK, **(files or {})}, MORE_WORK, config, **options
     )
     rows = {row.name.partition("::test_")[2]: row for row in by_name(results).values()}
-    samples = map(json.loads, (tmp_path / "out/samples.jsonl").read_text().splitlines())
-    live = {each["name"].partition("::test_")[2] for each in samples if len(each["rounds"][0]) > 1}
+    # The samples would not tell, since a round on a busy machine may end after one turn.
+    log = (tmp_path / "out/logs/job.log").read_text()
+    live = set(re.findall(r"::test_(\w+): [1-9]\d* rounds of \d+ turns", log))
     return results, rows, live
 
 
