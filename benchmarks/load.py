@@ -51,7 +51,8 @@ class Figure:
     limit: float
 
 
-def store_past_jobs(database: Database, count: int) -> None:
+def database_with_past_jobs(data_dir: Path, count: int) -> Database:
+    database = Database(ServerSettings(_env_file=None, data_dir=data_dir, database_url=""))
     then = time.time() - 3600
     report = "| Benchmark | Main | PR |\n|---|--:|--:|\n" + "| parse | 61.5 ns | 59.7 ns |\n" * 30
     ids, repo = range(1, count + 1), "owner/demo"
@@ -71,6 +72,7 @@ def store_past_jobs(database: Database, count: int) -> None:
             (Job, [job | {"run_id": n} for n in ids]),
         ):
             session.execute(insert(table), rows)
+    return database
 
 
 def measure_artifact(fleet: Fleet, database: Database, pull: Pull, archive: Path) -> Iterator[Figure]:
@@ -168,10 +170,10 @@ def measure_idling(fleet: Fleet, seconds: int) -> Iterator[Figure]:
 
 def measure(folder: Path, forge: Forge, jobs: int, seconds: int, megabytes: int) -> Iterator[Figure]:
     pull = forge.create_repo("owner/demo").open_pull({"change.txt": ""})
+    database_with_past_jobs(folder / "idle/data", jobs)
     with Fleet(folder / "idle", forge.settings()) as fleet:
         yield from measure_idling(fleet, seconds)
-    database = Database(ServerSettings(_env_file=None, data_dir=folder / "busy/data", database_url=""))
-    store_past_jobs(database, jobs)
+    database = database_with_past_jobs(folder / "busy/data", jobs)
     archive = write_archive(folder / "large.zip", megabytes)
     with Fleet(folder / "busy", forge.settings() | {"BENCHBOT_LEASE_SECONDS": "600"}) as fleet:
         fleet.start_server()
