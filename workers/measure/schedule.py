@@ -56,6 +56,8 @@ class Measurement:
     discarded: int = 0
 
     def add(self, taken: Round) -> None:
+        if taken.afresh:
+            self._discard_rounds()
         self.rounds.append(taken)
         for (base, other), comparison in self.comparisons.items():
             comparison.add(taken.turns[base], taken.turns[other], taken.paired)
@@ -79,6 +81,13 @@ class Measurement:
         estimates = (each.estimate(rule.alpha, rule.threshold) for each in self.comparisons.values())
         return all(rule.finished(estimate, len(self.rounds), self.seconds) for estimate in estimates)
 
+    def _discard_rounds(self) -> None:
+        """The time that they took still counts against the budget."""
+        self.discarded += len(self.rounds)
+        self.rounds, self.verdicts = [], {}
+        self.comparisons = {pair: Comparison(old.higher_is_better) for pair, old in self.comparisons.items()}
+        self.control = Comparison(self.control.higher_is_better)
+
 
 def measure_attempts(
     sampler: Sampler, pairs: Sequence[tuple[int, int]], rule: Rule, attempts: int
@@ -89,8 +98,6 @@ def measure_attempts(
     for _ in range(attempts):
         attempt = measure(sampler, pairs, rule, next_index)
         next_index += attempt.discarded + len(attempt.rounds)
-        if attempt.rounds[0].afresh:
-            pooled = Measurement({pair: Comparison() for pair in pairs}, seconds=pooled.seconds)
         for taken in attempt.rounds:
             pooled.add(taken)
         pooled.seconds += attempt.seconds
@@ -111,7 +118,7 @@ def measure(
     while True:
         latest = sampler.sample(first_index + taken)
         if latest.afresh:
-            measurement, next_look = Measurement({pair: Comparison() for pair in pairs}, discarded=taken), 1
+            next_look = 1
         measurement.add(latest)
         measurement.seconds = clock() - started
         count, taken = len(measurement.rounds), taken + 1

@@ -57,7 +57,7 @@ class LiveRounds:
             untried = [tally for tally in untried if tally not in self._takers and tally not in self.given_up]
         share = (began + cap - time.monotonic()) * len(self._takers) / len(tallies)
         index = 0
-        for deadline in attempt_deadlines(list(self._takers), self._rule, attempts, share):
+        for deadline in attempt_deadlines(list(self._takers), self._rule, attempts, time.monotonic() + share):
             while undecided := [tally for tally in self._takers if not tally.finished(self._rule)]:
                 if time.monotonic() > deadline:
                     self.out_of_time = True

@@ -45,7 +45,7 @@ class Rounds:
         end = self.clock() + cap
         benchmarks = plan_benchmarks(tallies, self.command)
         self._plan(benchmarks, first_runs, cap / attempts)
-        for deadline in attempt_deadlines(tallies, self.rule, attempts, end - self.clock(), self.clock):
+        for deadline in attempt_deadlines(tallies, self.rule, attempts, end, self.clock):
             undecided = benchmarks
             while undecided and self._round(benchmarks, undecided, deadline):
                 candidates = undecided if self.filtering else benchmarks

@@ -69,10 +69,6 @@ class Tally:
         self.add_round(Round(turns, again if usable else None, paired=not repeated))
 
     def add_round(self, taken: Round) -> None:
-        if taken.afresh:
-            spent = self.pooled.seconds, self.attempt.seconds
-            self.forget_rounds()
-            self.pooled.seconds, self.attempt.seconds = spent
         self.attempt.add(taken)
         self.pooled.add(taken)
 
@@ -172,11 +168,10 @@ def attempt_deadlines(
     tallies: Sequence[Tally],
     rule: Rule,
     attempts: int,
-    cap: float,
+    end: float,
     clock: Callable[[], float] = time.monotonic,
 ) -> Iterator[float]:
-    """Shares `cap` seconds among the attempts, and ends each one when the next is asked for."""
-    end = clock() + cap
+    """Shares the time until `end` among the attempts, and ends each one when the next is asked for."""
     for attempt in range(attempts):
         yield clock() + (end - clock()) / (attempts - attempt)
         for tally in tallies:
